@@ -1,0 +1,18 @@
+"""The two output streams. Markup is off, so that users' labels and paths print as they are."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def note(text: str) -> None:
+    """Write progress or a remark to standard error."""
+    typer.echo(text, err=True)
+
+
+def show_table(frame: "pd.DataFrame") -> None:
+    """Write a table of results to standard output. Cells are never cut to fit the terminal."""
+    typer.echo(frame.to_string(index=False, float_format=lambda value: f"{value:.4g}", na_rep="-"))

@@ -1,0 +1,5 @@
+"""`harlab init` and `harlab inspect`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`harlab stats`."""
+
+import typer
+
+app = typer.Typer()
