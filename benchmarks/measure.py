@@ -1,0 +1,69 @@
+"""Wall time and peak memory of whole processes."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HARLAB = str(Path(sys.executable).with_name("harlab"))
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: tuple[float, ...]
+    peak_mb: float
+    stdout: str
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+    def __str__(self) -> str:
+        spread = f" ({min(self.seconds):.3g} to {max(self.seconds):.3g})" if len(self.seconds) > 1 else ""
+        return f"{self.median:.3g} s{spread}, {self.peak_mb:.0f} MB"
+
+
+def measure(*command, repeats=3, env=None, before=lambda: None) -> Timing:
+    """Run a command `repeats` times, calling `before` ahead of each run. Needs Linux or macOS."""
+    seconds, peak = [], 0.0
+    for _ in range(repeats):
+        before()
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            began = time.perf_counter()
+            child = subprocess.Popen(
+                list(map(str, command)), stdout=out, stderr=err, env=os.environ | (env or {})
+            )
+            _, status, usage = os.wait4(child.pid, 0)
+            seconds.append(time.perf_counter() - began)
+            child.returncode = os.waitstatus_to_exitcode(status)
+            out.seek(0)
+            err.seek(0)
+            if child.returncode:
+                raise SystemExit(f"{command} failed:\n{err.read()}")
+            stdout = out.read()
+        peak = max(peak, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return Timing(tuple(seconds), peak, stdout)
+
+
+def real_data() -> Path:
+    if "HARLAB_DATA" not in os.environ:
+        raise SystemExit("Set HARLAB_DATA to the folder of public data sets (see docs/benchmarks.md).")
+    return Path(os.environ["HARLAB_DATA"]).resolve()
+
+
+def peers_python() -> str:
+    return os.environ.get("HARLAB_PEERS", sys.executable)
+
+
+def print_table(title, header, rows) -> None:
+    lines = [header, ["---"] * len(header), *rows]
+    print(
+        f"\n### {title}\n",
+        *("| " + " | ".join(map(str, line)) + " |" for line in lines),
+        sep="\n",
+        flush=True,
+    )
