@@ -145,9 +145,10 @@ def _sheet_as_text(file: File, name: str) -> bytes:
             raise DataError(f"{name} unpacks to over {MAX_SHEET_BYTES >> 30} GB. Save it as CSV.")
         raw.seek(0)
         try:
-            book = CalamineWorkbook.from_filelike(raw, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(raw)
             sheets = [
-                book.get_sheet_by_name(sheet).to_python(skip_empty_area=False) for sheet in book.sheet_names
+                book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+                for sheet in book.sheet_names
             ]
         except CalamineError as error:
             raise DataError(f"{name} is no readable spreadsheet ({error}). Save it as CSV.") from error
