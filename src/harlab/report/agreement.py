@@ -1,0 +1,90 @@
+"""The Bland-Altman plot."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from harlab.atomic import replacing
+from harlab.errors import OptionError
+from harlab.stats import BlandAltman, wording
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+_POINTS, _BIAS, _LIMITS = "#0072B2", "#000000", "#D55E00"
+_FORMATS = (".png", ".svg", ".pdf")
+_MOST_PANELS = 48
+_MOST_VECTOR_POINTS = 5000
+
+
+def bland_altman_figure(
+    result: BlandAltman | Mapping[str, BlandAltman], *, title: str | None = None, unit: str | None = None
+) -> Figure:
+    """Each pair's difference against its mean, with the bias, the limits and their intervals as bands.
+
+    A mapping, such as `stats.agree_by` returns, gives a panel for each result.
+    """
+    panels = {"": result} if isinstance(result, BlandAltman) else result
+    if not 0 < len(panels) <= _MOST_PANELS:
+        raise OptionError(
+            f"A plot holds 1 to {_MOST_PANELS} panels, but there are {len(panels)}. Select fewer."
+        )
+    columns = min(3, math.ceil(math.sqrt(len(panels))))
+    rows = math.ceil(len(panels) / columns)
+    figure = Figure(figsize=(5.4 * columns, 3.8 * rows), layout="constrained")
+    for place, (name, panel) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(rows, columns, place)
+        axes.set_title(name, parse_math=False)
+        _draw(axes, panel, f" ({unit})" if unit else "")
+    if title:
+        figure.suptitle(title, parse_math=False)
+    return figure
+
+
+def save_bland_altman(result: BlandAltman | Mapping[str, BlandAltman], path: Path) -> None:
+    """Write the plot as PNG, SVG or PDF, by the path's ending."""
+    if path.suffix.lower() not in _FORMATS:
+        raise OptionError(f"Cannot write a plot to {path}. End its name with one of {', '.join(_FORMATS)}.")
+    figure = bland_altman_figure(result)
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=300 if len(figure.axes) == 1 else 150)
+
+
+def _draw(axes: Axes, result: BlandAltman, unit: str) -> None:
+    axes.set_xlabel(f"Mean of {result.measured} and {result.reference}{unit}", parse_math=False)
+    axes.set_ylabel(f"{result.measured} − {result.reference}{unit}", parse_math=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.axhline(0, color="0.7", linewidth=0.6)
+    outside = np.isin(result.differences, [point.difference for point in result.outside])
+    for chosen, colour, marker in ((~outside, _POINTS, "o"), (outside, _LIMITS, "D")):
+        axes.scatter(
+            result.averages[chosen],
+            result.differences[chosen],
+            s=16,
+            color=colour,
+            marker=marker,
+            alpha=0.65,
+            linewidths=0,
+            zorder=3,
+            rasterized=result.n > _MOST_VECTOR_POINTS,
+        )
+    if result.undefined:
+        axes.text(
+            0.5, 0.9, f"Undefined: {result.undefined}", transform=axes.transAxes, ha="center", fontsize=8
+        )
+        return
+    lines = [("Bias", result.bias, result.bias_ci, _BIAS, "-")]
+    if result.sd:  # otherwise all three lines are one
+        lines += [
+            (name, limit, ci, _LIMITS, "--")
+            for name, limit, ci in zip(("−1.96 SD", "+1.96 SD"), result.loa, result.loa_ci, strict=True)
+        ]
+    for name, value, ci, colour, style in lines:
+        axes.axhspan(*ci, color=colour, alpha=0.1, linewidth=0)
+        axes.axhline(value, color=colour, linestyle=style, linewidth=1.1)
+        label = f"{name}\n{wording.number(value, result.sd)}".replace("-", "−")
+        axes.text(
+            1.01, value, label, transform=axes.get_yaxis_transform(), va="center", color=colour, fontsize=8
+        )
