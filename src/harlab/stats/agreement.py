@@ -85,7 +85,7 @@ def agree(
 ) -> Agreement:
     """`bland_altman`, with MAE, RMSE, Lin's concordance and ICC(A,1).
 
-    When subjects have repeated pairs, these four get percentile intervals from `resamples` draws of whole
+    When subjects have repeated pairs, these four get their intervals from `resamples` draws of whole
     subjects. Parts that the data cannot give are NaN and say why; constant or scarce data raises nothing.
     """
     if not _FEWEST_RESAMPLES <= resamples <= _MOST_RESAMPLES:

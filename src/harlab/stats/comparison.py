@@ -88,10 +88,8 @@ class Comparison(Result):
 
     def _of_one(self) -> str:
         (pair,) = self.pairs
-        t = "t test" in pair.test
-        df = f"({round(pair.df, 1):.10g})" if t and not isinstance(pair.df, tuple) else ""
-        statistic = f"t{df} = {wording.number(pair.statistic)}" if t else f"statistic {pair.statistic:.12g}"
-        kind = "mean" if t else "Hodges-Lehmann"
+        kind = "mean" if pair.symbol == "t" else "Hodges-Lehmann"
+        statistic = wording.statistic(pair.symbol, pair.statistic, pair.df)
         return (
             f"The {kind} difference in {self.value}, {pair.a} minus {pair.b}, was "
             f"{wording.estimate(pair.difference, pair.ci, self.confidence)}; {pair.test}, {statistic}, "
@@ -108,7 +106,8 @@ class Comparison(Result):
         ]
         omnibus = ""
         if (test := self.omnibus) and not test.undefined:
-            omnibus = f" after the {test.test} ({test.statistic_text()}, {wording.p_value(test.best_p)})"
+            statistic = wording.statistic(test.symbol, test.statistic, test.df)
+            omnibus = f" after the {test.test} ({statistic}, {wording.p_value(test.best_p)})"
         return (
             f"By the {' or the '.join(dict.fromkeys(pair.test for pair in tested))} with "
             f"{CORRECTIONS[self.correction][0]} correction{omnibus}, {self.value} differed significantly in "

@@ -1,7 +1,7 @@
 """MAE, RMSE, Lin's concordance and ICC(A,1) of pairs, with intervals by formula or by resampling subjects."""
 
 from dataclasses import dataclass, replace
-from math import atanh, exp, nan, sqrt, tanh
+from math import atanh, nan, sqrt, tanh
 
 import numpy as np
 
@@ -55,10 +55,12 @@ def indices_of(data: Measurements, confidence: float, resamples: int, seed: int)
         if varies:
             intervals[2] = _lin_interval(pearson, accuracy, offset**2 / (sd_x * sd_y), len(x), confidence)
             intervals[3] = of_ratings(np.column_stack([x, y]), confidence).chosen.ci
-    elif len(sums) >= FEWEST_RESAMPLED:
-        intervals = [
-            _percentiles(drawn, confidence) for drawn in _from_sums(_resampled(sums, resamples, seed), offset)
-        ]
+    elif (n := len(sums)) >= FEWEST_RESAMPLED:
+        drawn = _from_sums(_resampled(sums, resamples, seed), offset)
+        # Percentiles of the two error sizes cover too seldom, so only their standard errors are resampled.
+        errors = drawn[:2].std(axis=1) * sqrt(n / (n - 1))
+        intervals[:2] = (_log_interval(values[at], errors[at], n, confidence) for at in (0, 1))
+        intervals[2:] = (_percentiles(each, confidence) for each in drawn[2:])
     mae, rmse, ccc, icc = map(Estimate, values.tolist(), intervals)
     indices = Indices(mae, rmse, ccc, icc, pearson, accuracy)
     if varies and len(sums) > 1 and not is_constant(data.averages, data.tolerance):
@@ -107,14 +109,17 @@ def _percentiles(drawn: Floats, confidence: float) -> Interval:
 
 
 def _power_mean_interval(data: Measurements, power: int, confidence: float) -> Interval:
-    """A t interval on the log scale, since sizes of errors are positive and skewed."""
     sizes = np.abs(data.differences) ** power
-    if len(sizes) < 3:
+    if (n := len(sizes)) < 3:
         return NO_INTERVAL
-    if not (centre := float(sizes.mean())):
-        return 0.0, 0.0
-    low, high = t_interval(0, sqrt(variance(sizes) / len(sizes)) / centre, len(sizes) - 1, confidence)
-    return (centre * exp(low)) ** (1 / power), (centre * exp(min(high, 100))) ** (1 / power)
+    low, high = _log_interval(float(sizes.mean()), sqrt(variance(sizes) / n), n, confidence)
+    return low ** (1 / power), high ** (1 / power)
+
+
+def _log_interval(value: float, error: float, n: int, confidence: float) -> Interval:
+    """A t interval on the log scale, since sizes of errors are positive and skewed."""
+    low, high = value * np.exp(t_interval(0, error / value if value else 0, n - 1, confidence))
+    return float(low), float(high)
 
 
 def _lin_interval(pearson: float, accuracy: float, shift: float, n: int, confidence: float) -> Interval:

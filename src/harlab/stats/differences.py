@@ -11,18 +11,9 @@ from harlab.stats import limits, wording
 from harlab.stats.distributions import Z95, t_interval, t_p
 from harlab.stats.limits import Components, LimitInterval, TrueValue
 from harlab.stats.measurements import Measurements
+from harlab.stats.proportional import Slope, proportional_bias
 from harlab.stats.result import NO_INTERVAL, Interval, Result
-from harlab.stats.samples import Floats, check_choice, check_confidence, is_constant, mean, variance
-
-
-@dataclass(frozen=True)
-class Slope:
-    """Proportional bias: the regression of the difference on the pair's mean, over subject means."""
-
-    slope: float = nan
-    ci: Interval = NO_INTERVAL
-    p: float = nan
-    undefined: str | None = None
+from harlab.stats.samples import Floats, check_choice, check_confidence, mean, variance
 
 
 @dataclass(frozen=True)
@@ -140,7 +131,7 @@ def analyse(
         repeated=data.repeated,
         confidence=confidence,
         bias=bias,
-        proportional=_slope(data.per_subject(data.averages), means, data.tolerance, confidence),
+        proportional=proportional_bias(data, confidence),
         averages=data.averages,
         differences=data.differences,
     )
@@ -174,16 +165,3 @@ def analyse(
         components=components,
         notes=tuple(notes),
     )
-
-
-def _slope(x: Floats, y: Floats, tolerance: Floats, confidence: float) -> Slope:
-    if len(x) < 3:
-        return Slope(undefined="it needs at least 3 subjects")
-    if is_constant(x, tolerance) or is_constant(y, tolerance):
-        return Slope(undefined="the differences, or the pairs' means, are all equal")
-    x, y, df = x - x.mean(), y - y.mean(), len(x) - 2
-    slope = float(x @ y / (x @ x))
-    if is_constant(residuals := y - slope * x, tolerance):
-        return Slope(slope, undefined="the points lie exactly on a line")
-    error = sqrt(residuals @ residuals / df / (x @ x))
-    return Slope(slope, t_interval(slope, error, df, confidence), t_p(slope / error, df))

@@ -14,8 +14,9 @@ import numpy as np
 from harlab.stats.distributions import Alternative
 from harlab.stats.samples import Floats
 
-# Enumerating several groups is skipped past about this many steps, which take a fraction of a second.
-_MOST_STEPS = 300_000
+# The largest designs whose arrangements are counted within a fraction of a second, by number of groups.
+_FRIEDMAN_MOST_SUBJECTS = {2: 100, 3: 20, 4: 8, 5: 4, 6: 2}
+_KRUSKAL_MOST_VALUES = {2: 30, 3: 15, 4: 12, 5: 10, 6: 9}
 
 
 def doubled(ranks: Floats) -> tuple[int, ...]:
@@ -56,13 +57,11 @@ def tail_probability(distribution: Floats, observed: float, centre: float, alter
 
 def friedman_p(ranks: Floats) -> float:
     """Friedman's exact p for (subjects, conditions) ranks, or NaN if there are too many arrangements."""
-    if math.factorial(ranks.shape[1]) ** 2 > 2 * _MOST_STEPS:
+    if len(ranks) > _FRIEDMAN_MOST_SUBJECTS.get(ranks.shape[1], 0):
         return math.nan
-    states, steps = {(0,) * ranks.shape[1]: 1}, 0  # sorted rank sums, and the ways to reach them
+    states = {(0,) * ranks.shape[1]: 1}  # sorted rank sums, and the ways to reach them
     for row in ranks:
         orders = set(permutations(doubled(row)))
-        if (steps := steps + len(states) * len(orders)) > _MOST_STEPS:
-            return math.nan
         following: dict[tuple[int, ...], int] = defaultdict(int)
         for sums, ways in states.items():
             for order in orders:
@@ -75,11 +74,11 @@ def friedman_p(ranks: Floats) -> float:
 
 def kruskal_p(ranks: list[Floats]) -> float:
     """The exact Kruskal-Wallis p for each group's ranks, or NaN if there are too many arrangements."""
+    if sum(map(len, ranks)) > _KRUSKAL_MOST_VALUES.get(len(ranks), 0):
+        return math.nan
     # A state holds (size, places left, rank sum) for each group. Sorting merges groups of equal size.
-    states, steps = {tuple(sorted((len(group), len(group), 0) for group in ranks)): 1}, 0
+    states = {tuple(sorted((len(group), len(group), 0) for group in ranks)): 1}
     for rank in doubled(np.concatenate(ranks)):
-        if (steps := steps + len(states) * len(ranks) ** 2) > _MOST_STEPS:
-            return math.nan
         following: dict[tuple[tuple[int, int, int], ...], int] = defaultdict(int)
         for state, ways in states.items():
             for index, (size, left, total) in enumerate(state):

@@ -47,20 +47,13 @@ class TestResult(Result):
         row |= {"estimate": self.estimate, "ci_low": self.ci[0], "ci_high": self.ci[1]}
         return pd.DataFrame([row | {"effect": self.effect.name, "effect_size": self.effect.value}])
 
-    def statistic_text(self) -> str:
-        """For example "t(9) = -4.06"."""
-        dfs = self.df if isinstance(self.df, tuple) else (self.df,)
-        df = "" if isnan(dfs[0]) else f"({', '.join(f'{round(value, 1):.10g}' for value in dfs)})"
-        value = f"{self.statistic:.12g}" if self.symbol in ("U", "V") else wording.number(self.statistic)
-        return f"{self.symbol}{df} = {value}"
-
     def summary(self) -> str:
         sizes = ", ".join(map(str, self.n)) if isinstance(self.n, tuple) else self.n
         sample = f"(n = {sizes}{wording.left_out(self.missing, 'incomplete observation')})"
         if self.undefined:
             return f"The {self.test} is undefined: {self.undefined} {sample}."
         sides = "" if self.alternative == "two-sided" else f"one-sided ({self.alternative}) "
-        parts = [self.statistic_text(), sides + wording.p_value(self.p)]
+        parts = [wording.statistic(self.symbol, self.statistic, self.df), sides + wording.p_value(self.p)]
         if not isnan(self.estimate):
             parts.insert(0, f"{self.estimand} {wording.estimate(self.estimate, self.ci, self.confidence)}")
         if not isnan(self.effect.value):

@@ -29,6 +29,7 @@ class Pair:
     effect: Effect
     test: str
     n: int | tuple[int, ...]
+    symbol: str
     statistic: float
     df: float | tuple[float, float]
     rank_p: float = nan
@@ -49,6 +50,7 @@ class Pair:
             effect=test.effect,
             test=test.test,
             n=test.n,
+            symbol=test.symbol,
             statistic=test.statistic,
             df=test.df,
             undefined=test.undefined,

@@ -68,9 +68,9 @@ class Reliability(Result):
         sample += wording.left_out(self.incomplete, "incomplete subject")
         if form.undefined:
             return f"{name} is undefined: {form.undefined} ({sample})."
-        interval = "has no interval" if isnan(form.ci[0]) else f"{_span(form)} by its interval"
+        interval = "" if isnan(form.ci[0]) else f" ({_span(form)} by its interval)"
         return (
-            f"{name} was {wording.estimate(form.icc, form.ci, self.confidence)}, which is {form.rating} and "
+            f"{name} was {wording.estimate(form.icc, form.ci, self.confidence)}, which is {form.rating}"
             f"{interval}; F{form.df} = {wording.number(form.f)}, {wording.p_value(form.p)}; one rating had "
             f"SEM {wording.number(form.sem)} and MDC95 {wording.number(form.mdc95)} ({sample})."
         )

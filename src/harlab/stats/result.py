@@ -68,4 +68,4 @@ def plain(value: object) -> Json:
 
 
 def _cell(value: float) -> str:
-    return f"{value:.4g}"
+    return f"{value:.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"

@@ -35,6 +35,13 @@ def p_value(p: float) -> str:
     return f"p = {min(p, 0.0499):.4f}" if 0.0495 <= p < 0.05 else f"p = {p:.3f}"
 
 
+def statistic(symbol: str, value: float, df: float | tuple[float, float]) -> str:
+    """For example "t(9) = -4.06". Sums of ranks keep all their digits."""
+    dfs = df if isinstance(df, tuple) else (df,)
+    brackets = "" if math.isnan(dfs[0]) else f"({', '.join(f'{round(each, 1):.10g}' for each in dfs)})"
+    return f"{symbol}{brackets} = {f'{value:.12g}' if symbol in ('U', 'V') else number(value)}"
+
+
 def count(n: int, noun: str) -> str:
     """For example "1 subject" or "3 subjects"."""
     return f"{n} {noun}{'' if n == 1 else 's'}"
