@@ -110,6 +110,6 @@ if __name__ == "__main__":
         jobs = {"harlab": harlab_jobs, "pingouin": pingouin_jobs}[sys.argv[1]]()
         print(json.dumps({title: timed(jobs[job], table(n, k)) for title, (job, n, k, _) in RACES.items()}))
     else:
+        start_up()  # first, since a child's peak memory starts from its parent's
         race()
         scaling()
-        start_up()

@@ -13,16 +13,7 @@ from harlab.errors import OptionError
 from harlab.stats.distributions import Alternative, check_test
 from harlab.stats.groups import Groups, independent
 from harlab.stats.outcome import Effect, TestResult
-from harlab.stats.samples import (
-    Floats,
-    check_choice,
-    complete,
-    is_constant,
-    noise,
-    present,
-    side_by_side,
-    variance,
-)
+from harlab.stats.samples import Floats, check_choice, moments, noise, operands, variance
 from harlab.stats.t_tests import t_student
 
 _CENTRES: dict[str, Callable[[Floats], np.floating]] = {"median": np.median, "mean": np.mean}
@@ -31,32 +22,37 @@ _SHAPIRO_MOST = 5000
 
 def shapiro(x: ArrayLike, y: ArrayLike | None = None) -> TestResult:
     """The Shapiro-Wilk test of whether `x`, or the paired `x - y`, is normal. The effect is the skewness."""
-    if y is None:
-        values, missing = present(x)
-        tolerance = noise(values)
-    else:
-        pairs, missing = complete(side_by_side(x, y))
-        values, tolerance = pairs[:, 0] - pairs[:, 1], noise(*pairs.T)
-    base = TestResult(
-        test="Shapiro-Wilk test", symbol="W", n=len(values), missing=missing, effect=Effect("skewness")
+    first, second, missing = operands(x, y)
+    values = first - second
+    ((statistic, p, skewness),) = shapiro_rows(first, second)
+    reason = "it needs at least 3 values" if values.size < 3 else "the values are all equal"
+    return TestResult(
+        test="Shapiro-Wilk test",
+        symbol="W",
+        n=values.size,
+        missing=missing,
+        statistic=statistic,
+        p=p,
+        effect=Effect("skewness", skewness),
+        undefined=reason if np.isnan(p) else None,
+        notes=(f"p is approximate above {_SHAPIRO_MOST} values.",) if values.size > _SHAPIRO_MOST else (),
     )
-    if len(values) < 3:
-        return replace(base, undefined="it needs at least 3 values")
-    if is_constant(values, tolerance):
-        return replace(base, undefined="the values are all equal")
-    from scipy import stats  # slow to import, and needed for this test alone
 
-    scores = (values - values.mean()) / values.std()  # SciPy loses digits on data far from 0
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*N > 5000")
-        statistic, p = stats.shapiro(scores)
-    return replace(
-        base,
-        statistic=float(statistic),
-        p=float(np.clip(p, 0, 1)),
-        effect=Effect("skewness", float(np.mean(scores**3))),
-        notes=(f"p is approximate above {_SHAPIRO_MOST} values.",) if len(values) > _SHAPIRO_MOST else (),
-    )
+
+def shapiro_rows(x: Floats, y: Floats | float = 0.0) -> list[tuple[float, float, float]]:
+    """W, p and skewness for each row of `x - y`. They are NaN where it is constant or has under 3 values."""
+    results = np.full((len(x), 3), np.nan)
+    means, variances = np.array(moments(x - y, noise(x, y))).T
+    if x.shape[1] >= 3 and (varies := variances > 0).any():
+        from scipy import stats  # slow to import, and needed for this test alone
+
+        scores = (x - y - means[:, None])[varies]  # SciPy loses digits on data far from 0
+        scores /= scores.std(axis=1, keepdims=True)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*N > 5000")
+            statistic, p = stats.shapiro(scores, axis=1)
+        results[varies] = np.column_stack([statistic, np.clip(p, 0, 1), np.mean(scores**3, axis=1)])
+    return [(statistic, p, skewness) for statistic, p, skewness in results.tolist()]
 
 
 def levene(

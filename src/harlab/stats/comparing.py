@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from math import isnan, nan, sqrt
 from typing import get_args
 
@@ -10,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from harlab.errors import DataError, OptionError
-from harlab.stats.assumptions import shapiro
 from harlab.stats.comparison import Comparison, Group
-from harlab.stats.contrasts import Contrasts, Method, subject_means
+from harlab.stats.contrasts import Contrasts, Method, normality, subject_means
 from harlab.stats.design import find_design
 from harlab.stats.multiplicity import Correction
 from harlab.stats.omnibus import friedman, kruskal
@@ -79,8 +77,16 @@ def compare(
         notes.append("No subject column was named, so each row was taken to be a different subject.")
 
     contrasts = Contrasts(method, confidence)
-    groups = {name: _group(name, subjects[name], contrasts.of_mean(x)) for name, x in units.items()}
-    pairs = _pairs(contrasts, units, groups, design.paired, against)
+    means = contrasts.means(list(units.values()))
+    shapiro_p = dict(zip(units, normality([(x,) for x in subjects.values()]), strict=True))
+    groups = {
+        name: _group(name, subjects[name], mean, shapiro_p[name])
+        for name, mean in zip(units, means, strict=True)
+    }
+    if against is not None:
+        pairs = contrasts.against(units, against)
+    else:
+        pairs = contrasts.paired(units) if design.paired else contrasts.independent(units, shapiro_p)
     if fit is not None:
         pairs = [_per_subject(pair, subjects, against) for pair in pairs]
     omnibus = None
@@ -107,7 +113,7 @@ def compare(
     )
 
 
-def _group(name: str, sample: Floats, mean: TestResult) -> Group:
+def _group(name: str, sample: Floats, mean: TestResult, shapiro_p: float) -> Group:
     return Group(
         name=name,
         n=len(sample),
@@ -115,27 +121,8 @@ def _group(name: str, sample: Floats, mean: TestResult) -> Group:
         ci=mean.ci,
         sd=sqrt(variance(sample)),
         median=float(np.median(sample)),
-        shapiro_p=shapiro(sample).p,
+        shapiro_p=shapiro_p,
     )
-
-
-def _pairs(
-    contrasts: Contrasts,
-    units: dict[str, Floats],
-    groups: dict[str, Group],
-    paired: bool,
-    against: float | None,
-) -> list[Pair]:
-    if against is not None:
-        return [contrasts.against(name, x, against) for name, x in units.items()]
-    if paired:
-        return [contrasts.paired(a, b, units[a], units[b]) for a, b in combinations(units, 2)]
-    return [
-        contrasts.independent(
-            a, b, units[a], units[b], float(np.minimum(groups[a].shapiro_p, groups[b].shapiro_p))
-        )
-        for a, b in combinations(units, 2)
-    ]
 
 
 def _per_subject(pair: Pair, subjects: dict[str, Floats], against: float | None) -> Pair:

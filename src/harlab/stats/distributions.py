@@ -3,7 +3,6 @@
 import math
 from typing import Literal, get_args
 
-import numpy as np
 from scipy import special
 
 from harlab.stats.result import Interval
@@ -77,10 +76,10 @@ def noncentrality_interval(t: float, df: float, confidence: float) -> Interval:
         low, high = sorted(t / math.sqrt(factor) for factor in variance_factors(df, confidence))
         return low, high
     tail = tail_area(confidence)
-    targets = np.array([1 - tail, tail])
-    roots = special.nctdtrinc(df, targets, t)
-    step = 1e-4 * math.sqrt(1 + t * t / (2 * df))
-    for _ in range(2):  # SciPy's root has about five digits; Newton's method gives the rest
-        here = special.nctdtr(df, roots, t)
-        roots = roots - (here - targets) * step / (special.nctdtr(df, roots + step, t) - here)
-    return float(roots[0]), float(roots[1])
+    step, roots = 1e-5 * math.sqrt(1 + t * t / (2 * df)), []
+    for target in (1 - tail, tail):
+        # SciPy's root has about five digits. A step of Newton's method doubles them.
+        root = float(special.nctdtrinc(df, target, t))
+        here, further = float(special.nctdtr(df, root, t)), float(special.nctdtr(df, root + step, t))
+        roots.append(root - (here - target) * step / (further - here) if further != here else root)
+    return roots[0], roots[1]

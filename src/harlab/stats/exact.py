@@ -21,7 +21,7 @@ _KRUSKAL_MOST_VALUES = {2: 30, 3: 15, 4: 12, 5: 10, 6: 9}
 
 def doubled(ranks: Floats) -> tuple[int, ...]:
     """Twice the ranks, in rising order."""
-    return tuple(np.sort(np.rint(2 * ranks).astype(int)).tolist())
+    return tuple(sorted((2 * ranks).astype(int).tolist()))
 
 
 @lru_cache(maxsize=32)
@@ -48,11 +48,14 @@ def rank_sum_distribution(ranks: tuple[int, ...], size: int) -> Floats:
     return probabilities
 
 
-def tail_probability(distribution: Floats, observed: float, centre: float, alternative: Alternative) -> float:
-    """The probability of a rank sum at least as far from `centre` as the observed one."""
-    sums, shift = np.arange(len(distribution)) / 2 - centre, observed - centre
-    beyond = {"two-sided": np.abs(sums) >= abs(shift), "less": sums <= shift, "greater": sums >= shift}
-    return min(1.0, float(distribution[beyond[alternative]].sum()))
+def tail_probability(distribution: Floats, observed: int, centre: int, alternative: Alternative) -> float:
+    """The probability of a doubled rank sum at least as far from `centre` as the observed one."""
+    low = high = observed
+    if alternative == "two-sided":
+        low, high = sorted((observed, 2 * centre - observed))
+    below = distribution[: max(low + 1, 0)].sum() if alternative != "greater" else 0
+    above = distribution[high:].sum() if alternative != "less" else 0
+    return min(1.0, float(below + above))
 
 
 def friedman_p(ranks: Floats) -> float:

@@ -15,8 +15,9 @@ from harlab.stats.result import Interval
 class Pair:
     """Group `a` minus group `b`. `p` belongs to `test`, and `significant` goes by `p_adjusted`.
 
-    `compare` also fills in what stands beside the test: the rank test's p and the t test's, the smallest
-    Shapiro-Wilk p (of the differences, or of the two groups) and Levene's p.
+    `compare` also fills in what stands beside the test: the rank test's p and, unless its method is
+    "rank", Shapiro-Wilk's (of the differences, or the smaller of the two groups'). Levene's is there when it
+    chose the test.
     """
 
     a: str
@@ -33,13 +34,21 @@ class Pair:
     statistic: float
     df: float | tuple[float, float]
     rank_p: float = nan
-    t_p: float = nan
     shapiro_p: float = nan
     levene_p: float = nan
     undefined: str | None = None
 
     @classmethod
-    def of(cls, a: str, b: str, test: TestResult) -> "Pair":
+    def of(
+        cls,
+        a: str,
+        b: str,
+        test: TestResult,
+        *,
+        rank_p: float = nan,
+        shapiro_p: float = nan,
+        levene_p: float = nan,
+    ) -> "Pair":
         """The pair that one test describes, before any correction."""
         return cls(
             a=a,
@@ -53,6 +62,9 @@ class Pair:
             symbol=test.symbol,
             statistic=test.statistic,
             df=test.df,
+            rank_p=rank_p,
+            shapiro_p=shapiro_p,
+            levene_p=levene_p,
             undefined=test.undefined,
         )
 

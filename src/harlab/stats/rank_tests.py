@@ -1,6 +1,8 @@
-"""The Wilcoxon signed-rank and Mann-Whitney U tests."""
+"""The Wilcoxon signed-rank and Mann-Whitney U tests. The `_rows` functions test many pairs at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf, isnan, nan, sqrt
 from typing import Literal, get_args
 
@@ -11,17 +13,8 @@ from harlab.errors import OptionError
 from harlab.stats import exact, shift
 from harlab.stats.distributions import Alternative, check_test, extremity, t_p
 from harlab.stats.outcome import Effect, TestResult
-from harlab.stats.result import Interval
-from harlab.stats.samples import (
-    Floats,
-    check_choice,
-    check_finite,
-    complete,
-    midranks,
-    noise,
-    present,
-    side_by_side,
-)
+from harlab.stats.result import NO_INTERVAL, Interval
+from harlab.stats.samples import Floats, check_choice, check_finite, midranks, noise, operands, present
 
 PMethod = Literal["auto", "exact", "normal_cc", "normal"]
 
@@ -44,6 +37,35 @@ class RankTest(TestResult):
     cles: float = nan
 
 
+@dataclass(frozen=True)
+class Options:
+    """`estimate=False` skips the estimate and its interval, which take most of the time."""
+
+    alternative: Alternative
+    confidence: float
+    p_method: PMethod = "auto"
+    estimate: bool = True
+
+    def __post_init__(self) -> None:
+        check_test(self.alternative, self.confidence)
+        check_choice("p_method", self.p_method, get_args(PMethod))
+
+    def result(
+        self, test: str, symbol: str, n: int | tuple[int, int], method: PMethod, n_nonzero: int | None = None
+    ) -> Callable[..., RankTest]:
+        """Makes results, given the fields that depend on the data."""
+        return partial(
+            RankTest,
+            test=test,
+            symbol=symbol,
+            n=n,
+            n_nonzero=n_nonzero,
+            p_method=method,
+            alternative=self.alternative,
+            confidence=self.confidence,
+        )
+
+
 def wilcoxon(
     x: ArrayLike,
     y: ArrayLike | None = None,
@@ -52,48 +74,16 @@ def wilcoxon(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
     p_method: PMethod = "auto",
-    estimate: bool = True,
 ) -> RankTest:
     """Test whether `x`, or the paired `x - y`, is symmetric about `against`.
 
     The statistic is the sum of positive ranks, with zeros dropped. p is exact, ties included, up to 50
     non-zero differences; past that it is normal with tie and continuity corrections ("normal_cc").
-    `estimate=False` skips the estimate and its interval, which take most of the time.
     """
-    check_test(alternative, confidence)
     check_finite("against", against)
-    if y is None:
-        values, missing = present(x)
-        tolerance = noise(values, against)
-    else:
-        pairs, missing = complete(side_by_side(x, y))
-        values, tolerance = pairs[:, 0] - pairs[:, 1], noise(*pairs.T)
-    ranks = signed_ranks(values - against, tolerance)
-    values, ranks = np.where(ranks == 0, against, values), ranks[ranks != 0]
-    method = _method(p_method, len(ranks), len(ranks), _MOST_SIGNED_RANKS)
-    result = RankTest(
-        test="Wilcoxon signed-rank test",
-        symbol="V",
-        n=len(values),
-        missing=missing,
-        n_nonzero=len(ranks),
-        alternative=alternative,
-        confidence=confidence,
-        p_method=method,
-    )
-    if not len(ranks):
-        return replace(result, undefined="every difference is zero" if len(values) else "there are no values")
-    statistic, centre = float(ranks[ranks > 0].sum()), float(np.abs(ranks).sum()) / 2
-    if method == "exact":
-        distribution = exact.signed_rank_distribution(exact.doubled(np.abs(ranks)))
-        p = exact.tail_probability(distribution, statistic, centre, alternative)
-    else:
-        p = _normal_p(statistic - centre, float(ranks @ ranks) / 4, alternative, method)
-    result = replace(
-        result, statistic=statistic, p=p, effect=Effect(result.effect.name, statistic / centre - 1)
-    )
-    return (
-        _with_estimate(result, *shift.pseudomedian(values, confidence, alternative)) if estimate else result
+    first, second, missing = operands(x, y)
+    return replace(
+        wilcoxon_rows(first, second, against, Options(alternative, confidence, p_method))[0], missing=missing
     )
 
 
@@ -104,56 +94,79 @@ def mann_whitney(
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
     p_method: PMethod = "auto",
-    estimate: bool = True,
 ) -> RankTest:
     """Test whether two independent samples come from one distribution, against a shift.
 
     The statistic is U of `x`. p is exact, ties included, up to 50 values in each sample; past that it is
     normal with tie and continuity corrections ("normal_cc").
-    `estimate=False` skips the estimate and its interval, which take most of the time.
     """
-    check_test(alternative, confidence)
     (first, missing_x), (second, missing_y) = present(x), present(y)
-    m, n = len(first), len(second)
-    method = _method(p_method, max(m, n), m + n, _MOST_RANKS)
-    result = RankTest(
-        test="Mann-Whitney U test",
-        symbol="U",
-        n=(m, n),
-        missing=missing_x + missing_y,
-        alternative=alternative,
-        confidence=confidence,
-        p_method=method,
-    )
+    (result,) = mann_whitney_rows(first[None], second[None], Options(alternative, confidence, p_method))
+    return replace(result, missing=missing_x + missing_y)
+
+
+def wilcoxon_rows(x: Floats, y: Floats, against: float, options: Options) -> list[RankTest]:
+    """The test of each row of `x - y`."""
+    ranks = signed_ranks(x - y - against, np.maximum(noise(x, y), noise(np.array(against))))
+    values, results = np.where(ranks == 0, against, x - y), []
+    sums = (np.count_nonzero(ranks, axis=1), np.maximum(ranks, 0).sum(axis=1), np.sum(ranks**2, axis=1))
+    for row, sizes, n, v, squares in zip(
+        values, np.abs(ranks), *(each.tolist() for each in sums), strict=True
+    ):
+        method, centre = _method(options.p_method, n, n, _MOST_SIGNED_RANKS), n * (n + 1) / 4
+        result = options.result("Wilcoxon signed-rank test", "V", len(row), method, n_nonzero=n)
+        if not n:
+            results.append(
+                result(undefined="every difference is zero" if len(row) else "there are no values")
+            )
+            continue
+        if method == "exact":
+            distribution = exact.signed_rank_distribution(exact.doubled(sizes)[-n:])
+            p = exact.tail_probability(distribution, int(2 * v), int(2 * centre), options.alternative)
+        else:
+            p = _normal_p(v - centre, squares / 4, options.alternative, method)
+        shifted = (
+            shift.pseudomedian(row, options.confidence, options.alternative) if options.estimate else None
+        )
+        results.append(_finished(result, v, p, v / centre - 1, shifted))
+    return results
+
+
+def mann_whitney_rows(x: Floats, y: Floats, options: Options) -> list[RankTest]:
+    """The test of each row of `x` against that of `y`."""
+    m, n, results = x.shape[1], y.shape[1], []
+    method = _method(options.p_method, max(m, n), m + n, _MOST_RANKS)
+    result = options.result("Mann-Whitney U test", "U", (m, n), method)
     if not m or not n:
-        return replace(result, undefined="a group has no values")
-    ranks = midranks(np.concatenate([first, second]))
-    if not np.ptp(ranks):
-        return replace(result, undefined="the values are all equal")
-    u = float(ranks[:m].sum()) - m * (m + 1) / 2
-    if method == "exact":
-        distribution = exact.rank_sum_distribution(exact.doubled(ranks), m)
-        p = exact.tail_probability(distribution, float(ranks[:m].sum()), m * (m + n + 1) / 2, alternative)
-    else:
-        p = _normal_p(u - m * n / 2, m * n / (m + n) * float(ranks.var(ddof=1)), alternative, method)
-    effect = Effect(result.effect.name, 2 * u / (m * n) - 1)
-    result = replace(result, statistic=u, p=p, cles=u / (m * n), effect=effect)
-    if not estimate:
-        return result
-    return _with_estimate(result, *shift.median_shift(first, second, confidence, alternative))
+        return [result(undefined="a group has no values")] * len(x)
+    ranks = midranks(np.hstack([x, y]))
+    sums, spreads = ranks[:, :m].sum(axis=1).tolist(), ranks.var(axis=1, ddof=1).tolist()
+    for first, second, row, total, spread in zip(x, y, ranks, sums, spreads, strict=True):
+        if not spread:
+            results.append(result(undefined="the values are all equal"))
+            continue
+        u, sides = total - m * (m + 1) / 2, options.alternative
+        if method == "exact":
+            distribution = exact.rank_sum_distribution(exact.doubled(row), m)
+            p = exact.tail_probability(distribution, int(2 * total), m * (m + n + 1), sides)
+        else:
+            p = _normal_p(u - m * n / 2, m * n / (m + n) * spread, sides, method)
+        shifted = shift.median_shift(first, second, options.confidence, sides) if options.estimate else None
+        results.append(_finished(partial(result, cles=u / (m * n)), u, p, 2 * u / (m * n) - 1, shifted))
+    return results
 
 
 def signed_ranks(differences: Floats, tolerance: Floats) -> Floats:
-    """The rank of each difference's size, with its sign. Differences within rounding of zero get 0."""
-    ranks, nonzero = np.zeros(differences.shape), np.abs(differences) > tolerance
-    ranks[nonzero] = np.sign(differences[nonzero]) * midranks(
-        np.abs(differences[nonzero]), tolerance[nonzero]
-    )
-    return ranks
+    """Along the last axis, the rank of each size with its sign. What is within rounding of zero gets 0."""
+    zero = np.abs(differences) <= tolerance
+    sizes = np.where(
+        zero, -np.finfo(float).max / 2, np.abs(differences)
+    )  # far below, so never tied with the rest
+    ranks = midranks(sizes, tolerance) - zero.sum(axis=-1, keepdims=True)
+    return np.where(zero, 0.0, np.sign(differences) * ranks)
 
 
 def _method(asked: PMethod, largest: int, total: int, most: int) -> PMethod:
-    check_choice("p_method", asked, get_args(PMethod))
     if asked == "exact" and total > most:
         raise OptionError(
             f'An exact p is limited to {most} values, but there are {total}. Use p_method="auto".'
@@ -169,6 +182,17 @@ def _normal_p(shifted: float, variance: float, alternative: Alternative, method:
     return min(1.0, 2 * tail) if alternative == "two-sided" else tail
 
 
-def _with_estimate(result: RankTest, estimate: float, ci: Interval) -> RankTest:
-    note = f"The sample is too small for a {result.confidence * 100:g}% interval, or for significance."
-    return replace(result, estimate=estimate, ci=ci, notes=(note,) if isnan(ci[0]) else ())
+def _finished(
+    result: Callable[..., RankTest],
+    statistic: float,
+    p: float,
+    r: float,
+    shifted: tuple[float, Interval] | None,
+) -> RankTest:
+    estimate, ci = shifted or (nan, NO_INTERVAL)
+    notes = (
+        ("The sample is too small for an interval, or for significance.",) if shifted and isnan(ci[0]) else ()
+    )
+    return result(
+        statistic=statistic, p=p, effect=Effect(_NO_EFFECT.name, r), estimate=estimate, ci=ci, notes=notes
+    )

@@ -68,6 +68,12 @@ def complete(matrix: Floats) -> tuple[Floats, int]:
     return kept, len(matrix) - len(kept)
 
 
+def operands(x: ArrayLike, y: ArrayLike | None) -> tuple[Floats, Floats, int]:
+    """The complete pairs as two rows, and the count of the others. With no `y`, the second row is 0."""
+    pairs, missing = complete(side_by_side(x, np.zeros(len(numbers(x))) if y is None else y))
+    return pairs.T[:1], pairs.T[1:], missing
+
+
 def noise(x: Floats, y: Floats | float = 0.0) -> Floats:
     """How far rounding can have moved each `x - y`. It scales with the operands, not with the result."""
     return _RELATIVE_NOISE * np.maximum(np.abs(x), np.abs(y))
@@ -81,9 +87,15 @@ def is_constant(values: Floats, tolerance: Floats | None = None) -> bool:
 
 def variance(values: Floats, tolerance: Floats | None = None) -> float:
     """The sample variance: exactly 0 for constant values, and NaN for fewer than two."""
-    if len(values) < 2:
-        return np.nan
-    return 0.0 if is_constant(values, tolerance) else float(values.var(ddof=1))
+    return moments(values[None], None if tolerance is None else tolerance[None])[0][1]
+
+
+def moments(rows: Floats, tolerance: Floats | None = None) -> list[tuple[float, float]]:
+    """The `mean` and the `variance` of each row."""
+    if rows.shape[1] < 2:
+        return [(mean(row), np.nan) for row in rows]
+    varies = np.ptp(rows, axis=1) > (noise(rows) if tolerance is None else tolerance).max(axis=1)
+    return list(zip(rows.mean(axis=1).tolist(), (rows.var(axis=1, ddof=1) * varies).tolist(), strict=True))
 
 
 def mean(values: Floats) -> float:

@@ -102,7 +102,7 @@ def crossed_rank(x: Floats, y: Floats | float, confidence: float) -> TestResult:
     Wilcoxon's test on subject means would ignore the fits' luck, and on fit means the choice of subjects.
     """
     means = crossed_t(x, y, confidence)
-    ranks = crossed_t(signed_ranks(x - y, noise(x, y)), 0.0, confidence)
+    ranks = crossed_t(signed_ranks((x - y).ravel(), noise(x, y).ravel()).reshape(x.shape), 0.0, confidence)
     return replace(
         ranks, test="t test of signed ranks over subjects and fits", estimate=means.estimate, ci=means.ci
     )

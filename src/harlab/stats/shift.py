@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,23 +18,28 @@ _MOST_HELD = 500_000
 
 def pseudomedian(x: Floats, confidence: float, alternative: Alternative) -> tuple[float, Interval]:
     """The median of the means of every two values, each with itself included, and its interval."""
-    n, tail = len(x), tail_area(confidence, alternative)
-    total = n * (n + 1) // 2
-    if n <= EXACT_MOST:
-        depth = _exact_depth(exact.signed_rank_distribution(_untied(n))[::2], tail)
-    else:
-        depth = _normal_depth(total, total * (2 * n + 1) / 12, tail)
-    return _estimate(x / 2, None, total, depth, alternative)
+    depth = _signed_rank_depth(len(x), tail_area(confidence, alternative))
+    return _estimate(x / 2, None, len(x) * (len(x) + 1) // 2, depth, alternative)
 
 
 def median_shift(x: Floats, y: Floats, confidence: float, alternative: Alternative) -> tuple[float, Interval]:
     """The median of every x minus every y, and its interval."""
-    (m, n), tail = sorted((len(x), len(y))), tail_area(confidence, alternative)
+    depth = _rank_sum_depth(min(len(x), len(y)), max(len(x), len(y)), tail_area(confidence, alternative))
+    return _estimate(x, -y, len(x) * len(y), depth, alternative)
+
+
+@lru_cache
+def _signed_rank_depth(n: int, tail: float) -> int:
     if n <= EXACT_MOST:
-        depth = _exact_depth(exact.rank_sum_distribution(_untied(m + n), m)[m * (m + 1) :: 2], tail)
-    else:
-        depth = _normal_depth(m * n, m * n * (m + n + 1) / 12, tail)
-    return _estimate(x, -y, m * n, depth, alternative)
+        return _exact_depth(exact.signed_rank_distribution(_untied(n))[::2], tail)
+    return _normal_depth(n * (n + 1) // 2, n * (n + 1) * (2 * n + 1) / 24, tail)
+
+
+@lru_cache
+def _rank_sum_depth(m: int, n: int, tail: float) -> int:
+    if n <= EXACT_MOST:
+        return _exact_depth(exact.rank_sum_distribution(_untied(m + n), m)[m * (m + 1) :: 2], tail)
+    return _normal_depth(m * n, m * n * (m + n + 1) / 12, tail)
 
 
 def _untied(n: int) -> tuple[int, ...]:
@@ -60,13 +66,12 @@ def _estimate(
 
 def _sums_at(a: Floats, b: Floats | None, places: Sequence[int]) -> list[float]:
     """Order statistics of a[i] + b[j]. Without `b`, of a[i] + a[j] for i <= j."""
-    a = np.sort(a)
+    if len(a) * len(a if b is None else b) <= _MOST_HELD:
+        sums = np.add.outer(a, a)[np.tri(len(a), dtype=bool)] if b is None else np.add.outer(a, b).ravel()
+        sums.sort()
+        return [float(sums[place]) for place in places]
     first = np.arange(len(a)) if b is None else np.zeros(len(a), dtype=np.intp)
-    b = a if b is None else np.sort(b)
-    if len(a) * len(b) <= _MOST_HELD:
-        sums = np.add.outer(a, b)[np.arange(len(b)) >= first[:, None]]
-        return [float(value) for value in np.sort(sums)[list(places)]]
-    return [_select(a, b, first, place) for place in places]
+    return [_select(np.sort(a), np.sort(a if b is None else b), first, place) for place in places]
 
 
 def _select(a: Floats, b: Floats, first: np.typing.NDArray[np.intp], place: int) -> float:
