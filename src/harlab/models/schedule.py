@@ -1,0 +1,60 @@
+"""One fit's course: which windows it sees at each step, and at what learning rate."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harlab.models.examples import Examples, Integers
+from harlab.models.recipe import Recipe
+from harlab.models.stepping import Batches
+
+CHUNK = 64  # steps in one call of the compiled loop; progress and interrupts are seen between calls
+_WARM_UP = 0.15
+# This share of the training subjects sits out this share of the steps, and then serves to calibrate.
+_HELD_SUBJECTS, _HELD_STEPS = 0.25, 0.6
+# With context, this share of windows gets a made-up end of the recording on each side. Mirrored signal then
+# occurs in every activity, and says little about where in a recording a window lies.
+_FALSE_ENDS = 0.3
+
+
+class Schedule:
+    """Draws the batches of one fit. All its randomness comes from `rng`."""
+
+    def __init__(self, examples: Examples, recipe: Recipe, rows: NDArray[np.intp], rng: np.random.Generator):
+        self._examples, self._recipe, self._rows, self._rng = examples, recipe, rows, rng
+        self.scored = rows[~examples.shifted[rows]]
+        self.classes: Integers = np.unique(examples.label[rows])
+        self.steps = recipe.steps(len(self.scored))
+        subjects = np.unique(examples.subject[self.scored])
+        calibrates = recipe.calibrate and len(subjects) >= 3
+        self.held_steps = int(self.steps * _HELD_STEPS) // CHUNK * CHUNK if calibrates else 0
+        self.held_subjects = rng.permutation(subjects)[: math.ceil(len(subjects) * _HELD_SUBJECTS)]
+        self._early = rows[~np.isin(examples.subject[rows], self.held_subjects)]
+        self._queue = rows[:0]
+
+    def held_out(self) -> NDArray[np.intp]:
+        """The windows that the first `held_steps` steps never saw."""
+        return self.scored[np.isin(self._examples.subject[self.scored], self.held_subjects)]
+
+    def batches(self, done: int, rotations: int) -> tuple[NDArray[np.intp], Batches]:
+        """The chunk that follows `done` steps. Past the last step the rate is zero, and weights stay put."""
+        examples, rng, shape = self._examples, self._rng, (CHUNK, self._recipe.batch_size)
+        if done == self.held_steps:
+            self._queue = self._rows[:0]
+        pool, size = self._early if done < self.held_steps else self._rows, math.prod(shape)
+        passes = math.ceil((size - len(self._queue)) / len(pool))
+        if passes > 0:
+            self._queue = np.concatenate([self._queue, *(rng.permutation(pool) for _ in range(passes))])
+        rows, self._queue = self._queue[:size].reshape(shape), self._queue[size:]
+
+        start, first, stop = examples.start[rows], None, None
+        if examples.margin:
+            reach = rng.integers(math.ceil(examples.margin / _FALSE_ENDS), size=(2, *shape), dtype=np.int32)
+            first = np.maximum(examples.first[rows], start - reach[0])
+            stop = np.minimum(examples.stop[rows], start + examples.length + reach[1])
+        through = (done + np.arange(CHUNK) + 0.5) / self.steps
+        rate = self._recipe.learning_rate * np.minimum(through / _WARM_UP, (1 - through) / (1 - _WARM_UP))
+        label = np.searchsorted(self.classes, examples.label[rows]).astype(np.int32)
+        rotation = rng.integers(rotations, size=shape, dtype=np.int32)
+        return rows, Batches(start, first, stop, rotation, label, rate.clip(0).astype(np.float32))

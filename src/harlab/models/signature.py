@@ -1,0 +1,57 @@
+"""What a trained model expects and gives. It travels in model files and in exports."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from harlab.models.context import LONGEST_SPAN
+
+
+class Record(BaseModel):
+    """Base of what is stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Smoothing(Record):
+    """A chain over the classes, for decoding a sequence of windows.
+
+    A window's evidence for class k is `probability[k] / prior[k]`. Live, with `belief` starting as the first
+    window's probabilities: `belief = normalise((belief @ transitions) * evidence)`.
+    """
+
+    transitions: tuple[tuple[float, ...], ...]  # [a][b]: the chance that b follows a in the next window
+    prior: tuple[float, ...]
+
+
+class Signature(Record):
+    """The model takes `span` samples of `channels` at `rate`, and labels the `length` in their middle."""
+
+    classes: tuple[str, ...] = Field(min_length=1)
+    channels: tuple[str, ...] = Field(min_length=1)
+    units: tuple[str, ...]
+    rate: float = Field(gt=0)
+    length: int = Field(ge=1)
+    step: int = Field(ge=1)
+    margin: int = Field(default=0, ge=0, le=LONGEST_SPAN)
+    smoothing: Smoothing | None = None
+    spans: dict[str, tuple[str, str]] = {}  # measures: from the start of one activity to the end of another
+    reading: dict[str, Any] = {}  # how the study described files that do not describe themselves
+
+    @model_validator(mode="after")
+    def _sizes_agree(self) -> Self:
+        chain = (self.smoothing.prior, self.smoothing.transitions) if self.smoothing else ()
+        rows = self.smoothing.transitions if self.smoothing else ()
+        if len(self.units) != len(self.channels) or any(len(x) != len(self.classes) for x in (*chain, *rows)):
+            raise ValueError("units must match the channels, and smoothing the classes")
+        return self
+
+    @property
+    def span(self) -> int:
+        """Samples in the model's input: the window and its context."""
+        return self.length + 2 * self.margin
+
+    @property
+    def delay_s(self) -> float:
+        """How long after a window's end its answer can come in live use, because of the context."""
+        return self.margin / self.rate

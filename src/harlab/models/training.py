@@ -1,0 +1,192 @@
+"""Training: one fit at a time on a CPU, or a group of them together on a GPU."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import equinox as eqx
+import jax
+import numpy as np
+from numpy.typing import NDArray
+
+from harlab.data.windows import UNLABELLED
+from harlab.errors import DataError, TrainingError
+from harlab.models.calibration import temperature
+from harlab.models.compiling import compiled
+from harlab.models.examples import Examples, Integers
+from harlab.models.families import initial_layers
+from harlab.models.features import Features, Floats, Magnitudes, in_batches
+from harlab.models.layers import Layer
+from harlab.models.network import Network, front_for
+from harlab.models.recipe import Recipe
+from harlab.models.schedule import CHUNK, Schedule
+from harlab.models.stepping import Source, advance, advance_together, initial_state
+from harlab.models.vectors import find_vectors, rotations
+
+Progress = Callable[[float], None]
+
+_SAMPLED_WINDOWS = 4096  # enough for a mean, an SD or a temperature
+_DIVERGED = 100  # times the loss of guessing
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Whom to learn from, by their numbers in the examples, and the seed."""
+
+    subjects: tuple[int, ...]
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A network, and the label behind each of its outputs: those that its training subjects performed."""
+
+    network: Network
+    classes: Integers
+
+
+class Trainer:
+    """Fits one recipe to any subjects of one set of examples. Threads may share it."""
+
+    def __init__(self, examples: Examples, recipe: Recipe) -> None:
+        self.examples, self.recipe = examples, recipe
+        channels = examples.channels
+        self._front = None if channels is None else front_for(recipe, channels, examples.rate)
+        self._vectors = find_vectors(channels or ())
+        turns = bool(recipe.rotation and self._vectors)
+        length, bank, self._rows = None, None, examples.signal
+        if isinstance(self._front, Features):
+            bank = rotations(self._vectors, examples.signal.shape[1], recipe.rotation) if turns else None
+            self._rows, bank = _feature_table(examples, self._front, bank), None
+        elif isinstance(self._front, Magnitudes):
+            length, self._rows = examples.length, self._front(examples.signal)
+            bank = rotations(self._vectors, self._rows.shape[1], recipe.rotation) if turns else None
+        rows = _on_device(self._rows)
+        self._rows = np.asarray(rows)
+        decay, smoothing = np.float32(recipe.weight_decay), np.float32(recipe.label_smoothing)
+        self._source = Source(rows, jax.device_put(bank), decay, smoothing, length, examples.margin)
+
+    def fit(self, fits: Sequence[Fit], progress: Progress = lambda share: None) -> list[Fitted]:
+        """Train the fits, together where their shapes agree.
+
+        `progress` gets the share of one fit that was just done, and may raise to stop the training.
+        """
+        begun = [self._begin(fit) for fit in fits]
+        done: dict[int, Fitted] = {}
+        for outputs in sorted({len(schedule.classes) for schedule, _ in begun}):
+            group = [at for at, (schedule, _) in enumerate(begun) if len(schedule.classes) == outputs]
+            done.update(zip(group, self._train([begun[at] for at in group], progress), strict=True))
+        return [done[at] for at in range(len(fits))]
+
+    def bytes_per_fit(self) -> int:
+        """A generous estimate of the device memory that one more fit in a group takes."""
+        time = self._time() * self.recipe.batch_size
+        width = self._rows.shape[1]
+        layers = self._layers(2, np.random.default_rng(0))
+        x, activations = jax.ShapeDtypeStruct((1, self._time(), width), np.float32), time * width
+        if self._source.length is None:
+            x = jax.ShapeDtypeStruct((1, width), np.float32)
+        for layer in layers:
+            steps = x.shape[1] if len(x.shape) == 3 else 1
+            x = jax.eval_shape(layer, x)
+            activations += self.recipe.batch_size * steps * x.shape[-1]
+        return int(4 * (12 * activations + 6 * sum(array.size for array in jax.tree.leaves(layers))))
+
+    def _time(self) -> int:
+        return self._source.length + 2 * self._source.margin if self._source.length else 1
+
+    def _layers(self, classes: int, rng: np.random.Generator) -> tuple[Layer, ...]:
+        return initial_layers(
+            self.recipe, time=self._time(), width=self._rows.shape[1], classes=classes, rng=rng
+        )
+
+    def _begin(self, fit: Fit) -> tuple[Schedule, Network]:
+        examples, rng = self.examples, np.random.default_rng(fit.seed)
+        rows = np.flatnonzero(np.isin(examples.subject, fit.subjects) & (examples.label != UNLABELLED))
+        if examples.shifted[rows].all():
+            raise DataError("The training subjects have no labelled window.")
+        schedule = Schedule(examples, self.recipe, rows, rng)
+        sample = _thinned(schedule.scored)
+        if self._source.length:
+            within = np.linspace(0, examples.length - 1, 4).astype(np.int32)
+            sample = (examples.start[sample, None] + within).ravel()
+        values = self._rows[sample].astype(np.float64)
+        mean, variance = values.mean(axis=0), values.var(axis=0)
+        for vector in self._vectors if self._source.length else ():
+            variance[list(vector.axes)] = variance[list(vector.axes)].mean()  # rotation mixes the axes
+        constant = variance <= (1e-5 * mean) ** 2 + 1e-20
+        scale = np.where(constant, 1, np.sqrt(variance))
+        layers = self._layers(len(schedule.classes), rng)
+        return schedule, Network(self._front, mean.astype(np.float32), scale.astype(np.float32), layers)
+
+    def _train(self, group: list[tuple[Schedule, Network]], progress: Progress) -> list[Fitted]:
+        alone = len(group) == 1
+        program = compiled(advance if alone else advance_together, donate_first=True)
+
+        def stacked(trees: list[Any]) -> Any:
+            return trees[0] if alone else jax.tree.map(lambda *arrays: np.stack(arrays), *trees)
+
+        def networks(layers: tuple[Layer, ...]) -> Callable[[int], Network]:
+            layers = jax.tree.map(np.array, layers)
+            return lambda at: replace(
+                group[at][1], layers=jax.tree.map(lambda a: a if alone else a[at], layers)
+            )
+
+        state = jax.device_put(stacked([initial_state(network.layers) for _, network in group]))
+        mean, scale = stacked([(network.mean, network.scale) for _, network in group])
+        choices = 1 if self._source.rotations is None else len(self._source.rotations)
+        steps, temperatures = max(schedule.steps for schedule, _ in group), [1.0] * len(group)
+        for done in range(0, steps, CHUNK):
+            if due := [at for at, (schedule, _) in enumerate(group) if 0 < schedule.held_steps == done]:
+                so_far = networks(state[0])
+                for at in due:
+                    temperatures[at] = self._temperature(so_far(at), group[at][0])
+            drawn = [schedule.batches(done, choices) for schedule, _ in group]
+            if self._source.length is None:
+                drawn = [(rows, batches._replace(start=rows.astype(np.int32))) for rows, batches in drawn]
+            count = min(CHUNK, steps - done)
+            batches = stacked([batches for _, batches in drawn])
+            state, loss = program(state, mean, scale, batches, np.int32(count), self._source)
+            worst = np.asarray(loss).max()
+            if not worst < _DIVERGED * math.log(1 + len(group[0][0].classes)):
+                raise TrainingError(
+                    f"Training diverged: the loss was {worst:.3g} by step {done + count}. "
+                    f"Lower learning_rate, which is {self.recipe.learning_rate:g}."
+                )
+            progress(len(group) * count / steps)
+        final = networks(state[0])
+        return [Fitted(_cooled(final(at), t), group[at][0].classes) for at, t in enumerate(temperatures)]
+
+    def _temperature(self, network: Network, schedule: Schedule) -> float:
+        rows = _thinned(schedule.held_out())
+        label = np.searchsorted(schedule.classes, self.examples.label[rows])
+        return temperature(network(self.examples.spans(rows)), label, len(schedule.held_subjects))
+
+
+def _thinned(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    return rows[:: math.ceil(len(rows) / _SAMPLED_WINDOWS)]
+
+
+def _cooled(network: Network, by: float) -> Network:
+    last = jax.tree.map(lambda array: array / np.float32(by), network.layers[-1])
+    return replace(network, layers=eqx.tree_at(lambda layers: layers[-1], network.layers, last))
+
+
+def _feature_table(examples: Examples, features: Features, bank: Floats | None) -> Floats:
+    """Each example's features. Features cannot be rotated afterwards, so each example gets one fixed rotation."""
+
+    def of(rows: slice) -> Floats:
+        windows = examples.spans(rows).transpose(0, 2, 1)
+        if bank is not None:
+            windows = windows @ bank[np.arange(rows.start, rows.start + len(windows)) % len(bank)]
+        return features(windows)
+
+    span = examples.length + 2 * examples.margin
+    return in_batches(of, len(examples.start), span * examples.signal.shape[1])
+
+
+def _on_device(rows: Floats) -> jax.Array:
+    """Rows padded to a round count, so that signals of about one length share a compiled program."""
+    unit = 2 ** max(0, len(rows).bit_length() - 3)
+    return jax.device_put(np.pad(rows, ((0, -len(rows) % unit), (0, 0))))
