@@ -1,0 +1,35 @@
+"""Files to recordings (channels in SI units on one clock) to windows."""
+
+from harlab.data.audit import Audit, ChannelAudit, ClassCount, SourceAudit, StreamAudit
+from harlab.data.blocks import read_blocks
+from harlab.data.cohort import Cohort, load_cohort
+from harlab.data.fusion import Block
+from harlab.data.plan import DataPlan, DataTable, LabelsTable, ReadOptions, Strict, WindowsTable
+from harlab.data.takes import Source, Take, find_takes
+from harlab.data.windows import UNLABELLED, Recording, Segments, Track, Windows
+
+__all__ = [
+    "UNLABELLED",
+    "Audit",
+    "Block",
+    "ChannelAudit",
+    "ClassCount",
+    "Cohort",
+    "DataPlan",
+    "DataTable",
+    "LabelsTable",
+    "ReadOptions",
+    "Recording",
+    "Segments",
+    "Source",
+    "SourceAudit",
+    "StreamAudit",
+    "Strict",
+    "Take",
+    "Track",
+    "Windows",
+    "WindowsTable",
+    "find_takes",
+    "load_cohort",
+    "read_blocks",
+]

@@ -1,0 +1,180 @@
+"""What is known of apps and devices whose headers say too little. The first profile that fits is used."""
+
+import re
+import statistics
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import pyarrow as pa
+
+from harlab.data.times import Clock, parse_times
+from harlab.data.vocabulary import G, read_heading, squash
+from harlab.tables import Table
+
+_ACC = ("acc_x", "acc_y", "acc_z")
+_GYRO = ("gyro_x", "gyro_y", "gyro_z")
+_RATE = re.compile(r"(?:rate|frequency|\bat)\W*(\d+(?:[.,]\d+)?) ?hz", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    name: str
+    # A file fits if it meets all of these that are given.
+    has: str = ""  # column names, squashed and without units
+    above: str = ""  # a pattern in the lines above the header
+    rows: str = ""  # a pattern for the first rows of a file that has no header
+    check: Callable[[Table], bool] | None = None
+    # What then holds.
+    columns: tuple[tuple[str, ...], ...] = ()  # names for a file with no header, one set for each width
+    sensors: Mapping[str, str] = field(default_factory=dict)  # corrections, by the start of a column's name
+    units: Mapping[str, str | float] = field(default_factory=dict)
+    firm: bool = True  # False if other loggers write the same header, so that the study file may overrule
+    sign: Literal["android", "ios", "by unit", ""] = ""  # by unit: only iOS writes g
+    clock: Callable[[Table, Clock], Clock] | None = None
+    skip: int = 0  # rows at the top that look like data and are not
+    events: bool = False  # a row for each event of any sensor: uneven times are true
+    bursts: bool = False  # empty lines at even distances part separate takes
+
+    def fits(self, table: Table, names: set[str]) -> bool:
+        return (
+            names.issuperset(self.has.split())
+            and re.search(self.above, table.preamble, re.IGNORECASE) is not None
+            and (not self.rows or (not table.has_header and re.match(self.rows, _top(table)) is not None))
+            and (self.check is None or self.check(table))
+        )
+
+
+def stated_rate(table: Table) -> float | None:
+    found = _RATE.search(table.preamble)
+    return float(found[1].replace(",", ".")) or None if found else None
+
+
+def _top(table: Table) -> str:
+    return "\n".join(" ".join(row).replace(",", ".") for row in table.sample[:3])
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", "."))
+
+
+def _in_g(table: Table) -> bool:
+    cells = [
+        row[1:4] for row in table.sample if all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row[1:4])
+    ]
+    return bool(cells) and statistics.median(max(abs(_number(cell)) for cell in row) for row in cells) < 3
+
+
+def _actigraph_clock(table: Table, clock: Clock) -> Clock:
+    found = re.search(r"date format (\S+)", table.preamble)
+    date = found[1] if found else "M/d/yyyy"
+    for letters, code in (("y{4}", "%Y"), ("yy", "%y"), ("d+", "%d"), ("M{3}", "%b"), ("M+", "%m")):
+        date = re.sub(letters, code, date)
+    if clock.column is not None:
+        stamp = table.sample[0][clock.column]
+        spelling = f"{date} %H:%M:%S" + ".%f" * bool(re.search(r":\d\d\.\d", stamp))
+        return clock if re.match(r"\d{4}-", stamp) else replace(clock, format=clock.format or spelling)
+    start = re.search(r"Start Time ([\d:]+).*?Start Date ([^\s,;]+)", table.preamble, re.DOTALL)
+    if not start:
+        return clock
+    seconds = parse_times(pa.array([f"{start[2]} {start[1]}"]), table.name, f"{date} %H:%M:%S")
+    return replace(clock, start=float(seconds[0]))
+
+
+def _empatica_clock(table: Table, clock: Clock) -> Clock:
+    return Clock(factor=1 / _number(table.sample[1][0]), start=_number(table.sample[0][0]), zoned=True)
+
+
+def _xsens_clock(table: Table, clock: Clock) -> Clock:
+    """The packet counter shows what was dropped; SampleTimeFine, where it is filled, ticks at 10 kHz."""
+    names = [squash(name) for name in table.columns]
+    if clock.column is not None and names[clock.column] == "sampletimefine":
+        return replace(clock, factor=1e-4, wrap=2**32)
+    counters = [at for at, name in enumerate(names) if name in ("counter", "packetcounter")]
+    if clock.column is None and counters and clock.factor:
+        return replace(clock, column=counters[0], wrap=2**16)
+    return clock
+
+
+_TOOLBOX = Profile(
+    "Physics Toolbox",
+    has="gfx",
+    sensors={"a": "linacc"},
+    units={"acc": "g", "linacc": "m/s²", "gyro": "rad/s", "mag": "µT"},
+    events=True,
+)
+_ARDUINO = Profile(
+    "Arduino",
+    has="ax ay az",
+    check=lambda table: len(table.columns) in (3, 6, 9) and all(len(name) == 2 for name in table.columns),
+    bursts=True,
+)
+SENSOR_LOGGER = Profile(
+    "Sensor Logger",
+    has="time secondselapsed",
+    units={"acc": "m/s²", "linacc": "m/s²", "gravity": "m/s²", "gyro": "rad/s", "mag": "µT"},
+)
+PROFILES = (
+    SENSOR_LOGGER,
+    Profile("SensorLog", has="loggingtime", sign="ios"),
+    Profile(
+        "Core Motion",
+        has="useraccelerationx",
+        units={"linacc": "g", "gravity": "g", "gyro": "rad/s"},
+        firm=False,
+        sign="ios",
+    ),
+    _TOOLBOX,
+    replace(_TOOLBOX, has="time ax at"),
+    replace(_TOOLBOX, has="time ax atotal"),
+    Profile(
+        "Xsens MT Manager",
+        has="accx",
+        above=r"^//",
+        check=lambda table: bool({"counter", "packetcounter"} & set(map(squash, table.columns))),
+        units={"acc": "m/s²", "linacc": "m/s²", "gyro": "rad/s", "mag": "raw"},
+        clock=_xsens_clock,
+    ),
+    Profile(
+        "Movella DOT",
+        has="sampletimefine",
+        units={"acc": "m/s²", "linacc": "m/s²", "gyro": "deg/s", "mag": "raw"},
+        clock=lambda table, clock: replace(clock, factor=1e-6, wrap=2**32),
+    ),
+    Profile(
+        "ActiGraph",
+        above=r"created by actigraph[\s\S]*epoch period \(hh:mm:ss\) 00:00:00",
+        columns=(_ACC, ("time", *_ACC)),
+        units={"acc": "g", "gyro": "deg/s", "mag": "µT"},
+        clock=_actigraph_clock,
+    ),
+    Profile(
+        "GENEActiv",
+        above=r"device type\W+geneactiv",
+        columns=(("time", *_ACC, "lux", "button", "temperature"),),
+        units={"acc": "g"},
+    ),
+    Profile(
+        "Empatica E4",
+        rows=r"(\d{10}(?:\.\d+)?) \1 \1 *\n([1-9]\d*(?:\.\d+)?) \2 \2 *\n",
+        columns=(_ACC,),
+        units={"acc": G / 64},
+        clock=_empatica_clock,
+        skip=2,
+    ),
+    Profile(
+        "Axivity",
+        rows=r"(\d{10}\.\d+|\d{4}-\d\d-\d\d[ T][\d:]{8}\.\d+)( -?\d+\.\d+){3}",
+        check=_in_g,
+        columns=(("time", *_ACC), ("time", *_ACC, *_GYRO)),
+        units={"acc": "g", "gyro": "deg/s"},
+        firm=False,
+    ),
+    _ARDUINO,
+)
+PLAIN = Profile("table")
+
+
+def find_profile(table: Table) -> Profile:
+    names = {squash(read_heading(name).slug) for name in table.columns}
+    return next((profile for profile in PROFILES if profile.fits(table, names)), PLAIN)
