@@ -112,6 +112,11 @@ def test_bad_input_exits_with_two_and_names_the_cause(path, command, message):
     assert message in result.stderr
 
 
+def test_a_header_alone_is_an_error(path):
+    TABLE[:0].to_csv(path, index=False)
+    assert [run(command, path).exit_code for command in (COMPARE, AGREE, ICC)] == [2, 2, 2]
+
+
 def test_the_timed_up_and_go_duration_bias(real_data):
     command = (
         "agree --measured c1 --reference manual --subject subject --by measure --where c1_status=success"

@@ -89,6 +89,7 @@ def test_incomplete_subjects_are_counted_and_named():
 def test_a_column_of_ids_is_never_taken_for_a_rater():
     with pytest.raises(OptionError, match="rater columns"):
         stats.icc(WIDE)
+    assert stats.icc(WIDE, subject="id").notes == ("Every other column was taken for a rater: ann, bo, cy.",)
 
 
 @pytest.mark.parametrize("ratings", [[[0.1, 0.1]] * 3, [[1, 2]], [[1, 2], [1, 2]], [[1, None], [None, 2]]])

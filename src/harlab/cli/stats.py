@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from harlab.cli.console import note, show_table
-from harlab.errors import OptionError
+from harlab.errors import DataError, OptionError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -161,6 +161,8 @@ def _rows(table: Path, where: list[str] | None) -> "pd.DataFrame":
     from harlab import stats, tables
 
     frame = tables.read_table(table)
+    if frame.empty:
+        raise DataError(f"{table} has no rows below its header. Check that it is the right file.")
     for condition in where or []:
         name, equals, value = condition.partition("=")
         if not equals:

@@ -110,6 +110,8 @@ def icc(
         subjects, judges, values = labels_of(table, subject), labels_of(table, rater), values_of(table, value)
     usable = ~np.isnan(values) & (subjects.codes >= 0) & (judges.codes >= 0)
     ratings, notes = _matrix(subjects, judges, values, usable, average_repeats)
+    if rater is None and raters is None:
+        notes += (f"Every other column was taken for a rater: {wording.listing(judges.names, most=30)}.",)
     result = of_ratings(ratings, confidence)
     chosen = result.form(model, definition, unit)
     everyone = int(np.count_nonzero(np.bincount(subjects.codes[subjects.codes >= 0])))
