@@ -4,8 +4,11 @@ from harlab.data.audit import Audit, ChannelAudit, ClassCount, SourceAudit, Stre
 from harlab.data.blocks import read_blocks
 from harlab.data.cohort import Cohort, load_cohort
 from harlab.data.fusion import Block
+from harlab.data.inspection import inspect_recording
+from harlab.data.opening import Source
 from harlab.data.plan import DataPlan, DataTable, LabelsTable, ReadOptions, Strict, WindowsTable
-from harlab.data.takes import Source, Take, find_takes
+from harlab.data.proposal import propose_study, write_study
+from harlab.data.takes import Take, find_takes
 from harlab.data.windows import UNLABELLED, Recording, Segments, Track, Windows
 
 __all__ = [
@@ -30,6 +33,9 @@ __all__ = [
     "Windows",
     "WindowsTable",
     "find_takes",
+    "inspect_recording",
     "load_cohort",
+    "propose_study",
     "read_blocks",
+    "write_study",
 ]

@@ -1,22 +1,16 @@
-"""Find each recording's labels, and put them on its clock."""
+"""Match the tables beside a study (label tracks, offsets, groups) to its recordings and subjects."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from harlab.data import formats, sensor_logger
-from harlab.data.clock import LABEL, NUMBER, Times
-from harlab.data.feed import Feed
-from harlab.data.labels import Classes, Steps
 from harlab.data.pattern import match_files
 from harlab.data.plan import DataPlan, LabelsTable
-from harlab.data.resample import Piece
 from harlab.data.streams import Stream
 from harlab.data.takes import Take
-from harlab.data.times import DAY
 from harlab.data.tracks import Intervals, read_track
 from harlab.data.vocabulary import read_heading, subject_columns
 from harlab.errors import DataError, OptionError
@@ -138,141 +132,3 @@ def read_groups(plan: DataPlan, subjects: Sequence[str]) -> pd.DataFrame:
         groups[name] = [spelt.setdefault(fold(cell), cell) or None for cell in texts(groups, str(name))]
     groups.attrs.clear()
     return groups
-
-
-class Labeller:
-    """Gives the labels of one recording's pieces, in seconds from the origin of their grid."""
-
-    def __init__(
-        self,
-        take: Take,
-        annotation: Annotation | None,
-        shifts: Mapping[Feed, float],
-        classes: Classes,
-        plan: DataPlan,
-    ) -> None:
-        self._shifts, self._plan, self._classes = shifts, plan.labels, classes
-        self._track = annotation.track if annotation else None
-        self._columns = not annotation and uses_columns(take, plan)
-        self._steps = Steps(np.empty(0), classes.codes([take.label or ""]))
-        self._conflict = 0.0
-        if plan.labels.files and not annotation:
-            self._steps = Steps(
-                np.empty(0), np.full(1, -1, np.int32)
-            )  # Unknown, which is not "none of these".
-        if annotation:
-            rows = annotation.rows
-            start, end = (self._on_clock(rows[edge].to_numpy(), annotation) for edge in ("start", "end"))
-            self._steps, self._conflict = Steps.of_intervals(
-                start, end, classes.codes(rows["label"]), int(classes.codes([""])[0])
-            )
-
-    def __call__(self, piece: Piece, feeds: Sequence[Feed]) -> list[Steps]:
-        """One step function for each device that has labels of its own."""
-        pairs = list(zip(feeds, piece.spans, strict=True))
-        if self._track and self._plan.unit == "samples":
-            span, origin = piece.spans[0]
-            return [
-                Steps.of_samples(
-                    span.rows.time - origin, self._steps.at(span.rows.tags[NUMBER].astype(np.float64))
-                )
-            ]
-        own = {
-            feed.columns[0].device: (feed, *pair)
-            for feed, pair in reversed(pairs)
-            if feed.stream.label is not None
-        }
-        if self._columns and own:
-            found = [
-                (feed, Steps.of_samples(span.rows.time - origin, span.rows.tags[LABEL]))
-                for feed, span, origin in own.values()
-            ]
-            found.sort(key=lambda pair: feeds.index(pair[0]))
-            return [Steps(steps.edges, self._classes.codes(feed.labels)[steps.code]) for feed, steps in found]
-        return [Steps(self._steps.edges - piece.spans[0][1] - self._shifts[feeds[0]], self._steps.code)]
-
-    def findings(self, duration: float) -> list[tuple[str, str]]:
-        """Notes on the track, for a recording of this many seconds. One that misses it wholly is an error."""
-        edges = self._steps.edges
-        if self._track is None or not len(edges):
-            return []
-        lead = next(iter(self._shifts))
-        scale = lead.pace.period if self._plan.unit == "samples" else 1
-        edges = edges * scale - (0 if self._plan.unit == "samples" else lead.start)
-        if edges[0] > duration or edges[-1] < 0:
-            raise DataError(
-                f"The labels of {self._track.name} begin {edges[0]:.0f} s from the start of {lead.name}, which "
-                f"lasts {duration:.0f} s. Under [labels], check unit, clock, timezone and offsets."
-            )
-        last = edges[np.isfinite(edges)][-1]
-        if last > 100 * duration and not self._track.dated and self._plan.unit is None:
-            raise DataError(
-                f"The labels of {self._track.name} run to {last:.0f} s, but {lead.name} lasts {duration:.0f} s. "
-                'Under [labels], give their unit, as in unit = "ms".'
-            )
-        notes = {
-            f"Different labels overlap for {self._conflict * scale:.4g} s, which is left unlabelled.": self._conflict
-            > 0,
-            "Labels go on well past the recording's end; check their unit and offset.": not self._track.dated
-            and last > 1.1 * duration + 2,
-        }
-        return [(self._track.name, note) for note, holds in notes.items() if holds]
-
-    def _on_clock(self, times: Times, annotation: Annotation) -> Times:
-        track, plan = annotation.track, self._plan
-        lead = next(iter(self._shifts))
-        if plan.unit == "samples":
-            periods = [feed.pace.period for feed in self._shifts]
-            if max(periods) > 1.01 * min(periods):
-                raise OptionError(
-                    f"{track.name} counts samples, but the recording has several rates. Give it in seconds."
-                )
-            return np.asarray(times + annotation.offset / lead.pace.period)
-        times = times + annotation.offset
-        if not track.dated and not plan.clock:
-            if any(feed.clock_jumps for feed in self._shifts):
-                raise DataError(
-                    f"{lead.name}: the clock jumps back, so the times of {track.name} cannot be placed. Split the file there."
-                )
-            return times + min(feed.start + shift for feed, shift in self._shifts.items())
-        if not track.dated and track.zoned:  # numbers on the recording's own clock
-            return times
-        if track.dated and track.zoned and abs(np.min(times, initial=np.inf) - lead.start) < 3600:
-            return times
-        wall = lead.wall_clock()
-        if wall is None:
-            if not track.dated and lead.stream.clock.wrap == DAY:
-                return times
-            raise DataError(
-                f"{track.name} gives dates or times of day, but {lead.name} holds none. Give seconds from its start."
-            )
-        offset, zoned = wall
-        ahead = (
-            0.0
-            if zoned == track.zoned
-            else self._utc_offset(lead.start + offset, track, lead) * (1 if zoned else -1)
-        )
-        if not track.dated:
-            start = lead.start + offset + ahead
-            with np.errstate(invalid="ignore"):  # The last change point lasts for ever.
-                times = np.where(np.isinf(times), times, start + (times - start + DAY / 4) % DAY - DAY / 4)
-        return np.asarray(times - ahead - offset)
-
-    def _utc_offset(self, time: float, track: Intervals, lead: Feed) -> float:
-        if self._plan.timezone is None:
-            raise OptionError(
-                f"Of {track.name} and {lead.name}, one gives local time and the other UTC. "
-                'Under [labels], give the zone, as in timezone = "Europe/Madrid" or "UTC".'
-            )
-        try:
-            offset = pd.Timestamp(time, unit="s", tz=ZoneInfo(self._plan.timezone)).utcoffset()
-        except (KeyError, ValueError, OSError) as error:
-            raise OptionError(
-                f'labels.timezone = {self._plan.timezone!r} is no zone like "Europe/Madrid".'
-            ) from error
-        return offset.total_seconds() if offset else 0.0
-
-
-def uses_columns(take: Take, plan: DataPlan) -> bool:
-    """A track comes first, then a column that the study file names, the path, and any column of labels."""
-    return not plan.labels.files and (bool(plan.data.label) or take.label is None)

@@ -1,7 +1,7 @@
 """Cut the blocks of recordings into labelled windows."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,13 +32,14 @@ class Stretch:
 class Cut:
     """One recording as one source sees it."""
 
+    recording: Recording
     stretches: list[Stretch]  # those that hold a window
-    reference: Track
-    signal_s: float
-    longest_s: float
+    seconds: list[float]  # of every stretch
 
 
-def cut_recording(blocks: Iterable[tuple[Block, int, list[Steps]]], framing: Framing) -> Cut:
+def cut_recording(
+    blocks: Iterable[tuple[Block, int, list[Steps]]], framing: Framing
+) -> tuple[Track, list[Stretch], list[float]]:
     """Each block comes with its first index on the grid, and its labels in seconds on that grid."""
     rate = framing.rate
     runs: list[tuple[float, list[NDArray[np.float32]], list[Codes]]] = []
@@ -55,7 +56,7 @@ def cut_recording(blocks: Iterable[tuple[Block, int, list[Steps]]], framing: Fra
         for at, code in enumerate(labels[0].at(np.append(grid[0], inner)).tolist()):
             goes_on = (at > 0 or block.continues) and marks[-1][2] == code
             marks.append((marks.pop()[0] if goes_on else edges[at], edges[at + 1], code))
-    stretches, sizes = [], [0]
+    stretches, sizes = [], []
     for start_s, signal, codes in runs:
         sizes.append(sum(map(len, signal)))
         if len(starts := np.arange(0, sizes[-1] - framing.length + 1, framing.step)):
@@ -64,22 +65,11 @@ def cut_recording(blocks: Iterable[tuple[Block, int, list[Steps]]], framing: Fra
             )
     table = np.array([mark for mark in marks if mark[2] != UNLABELLED and mark[1] > mark[0]]).reshape(-1, 3)
     reference = Track(table[:, 0].copy(), table[:, 1].copy(), table[:, 2].astype(np.int32))
-    return Cut(stretches, reference, sum(sizes) / rate, max(sizes) / rate)
-
-
-def relabel(track: Track, codes: Codes) -> Track:
-    label = codes[track.label]
-    kept = label != UNLABELLED
-    return Track(track.start_s[kept], track.end_s[kept], label[kept])
+    return reference, stretches, [size / rate for size in sizes]
 
 
 def assemble(
-    cuts: Sequence[Cut],
-    recordings: Sequence[Recording],
-    channels: Sequence[str],
-    classes: Sequence[str],
-    codes: Codes,
-    framing: Framing,
+    cuts: Sequence[Cut], channels: Sequence[str], classes: Sequence[str], codes: Codes, framing: Framing
 ) -> Windows:
     """Move the cuts' samples into one signal. `codes` maps their labels to `classes`, with -1 last."""
     stretches = [stretch for cut in cuts for stretch in cut.stretches]
@@ -103,5 +93,12 @@ def assemble(
         label=codes[np.concatenate([stretch.label for stretch in stretches])],
         classes=tuple(classes),
         segments=Segments(stop - sizes, stop, owner, np.array([stretch.start_s for stretch in stretches])),
-        recordings=tuple(recordings),
+        recordings=tuple(_relabelled(cut.recording, codes) for cut in cuts),
     )
+
+
+def _relabelled(recording: Recording, codes: Codes) -> Recording:
+    track = recording.reference
+    label = codes[track.label]
+    kept = label != UNLABELLED
+    return replace(recording, reference=Track(track.start_s[kept], track.end_s[kept], label[kept]))

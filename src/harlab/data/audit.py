@@ -15,6 +15,7 @@ COUNTED = {
     "gaps": "Gaps, which no window crosses: {}.",
     "clock_jumps": "Times that the clock jumps back: {}. What follows is placed after what came before.",
 }
+_LISTED = 12
 _CLIPPED_SHARE = 0.005
 _SMALLEST_RANGE = {"acc": 19.0, "gyro": 2.1}  # 2 g and 125 deg/s, less a little
 
@@ -102,6 +103,31 @@ class Audit(Strict):
             table.setdefault(count.label, {})[count.subject] = count.windows
         return pd.DataFrame(table).rename_axis("subject")
 
+    def overview(self) -> dict[str, pd.DataFrame]:
+        """The tables that `harlab inspect` prints, by title. A long list of streams is cut to the oddest."""
+        streams = self.streams_frame()
+        title = "Streams"
+        if len(streams) > _LISTED:
+            oddness = streams[["gaps", "clock_jumps", "dropped_rows"]].sum(axis=1)
+            streams = streams.loc[oddness.nlargest(_LISTED).index].sort_index()
+            title = f"Streams ({_LISTED} of {len(self.streams)}, those with most faults; --json lists all)"
+        streams = streams.drop(columns=["subject", "recording", "gap_s"]).round(2)
+        tables = {title: streams.astype({"rate_hz": str, "duration_s": str})}
+        if not self.sources:
+            rows = [
+                {"file": one.file} | channel.model_dump() for one in self.streams for channel in one.channels
+            ]
+            channels = pd.DataFrame(rows).drop(
+                columns=["dead", "clipped", *["file"] * (len(self.streams) == 1)]
+            )
+            return tables | {"Channels": channels}
+        tables["Sources"] = self.sources_frame().round(1).astype({"signal_s": str, "unlabelled_s": str})
+        for source in self.sources:
+            tables[f"Windows of {source.source}"] = self.classes_frame(source.source).reset_index(
+                allow_duplicates=True
+            )
+        return tables
+
 
 def audit_stream(feed: Feed, spans: Iterable[Span], *, subject: str = "", recording: str = "") -> StreamAudit:
     """Sum up a feed from all its spans."""
@@ -112,7 +138,7 @@ def audit_stream(feed: Feed, spans: Iterable[Span], *, subject: str = "", record
         ends = np.stack([values.min(axis=1), values.max(axis=1)])
         extremes.append(ends)
         hits.append((values == ends[:, :, None]).sum(axis=2))
-        bridged = not span.opens or 0 < span.stamps[0] - last <= feed.pace.gap and steps > 0
+        bridged = not span.opens or (0 < span.stamps[0] - last <= feed.pace.gap and steps > 0)
         covered += span.stamps[1] - (last if bridged else span.stamps[0])
         steps += span.stop - span.first - (not bridged)
         last = span.stamps[1]

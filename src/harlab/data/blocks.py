@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from harlab.data.audit import COUNTED
 from harlab.data.channels import Offer, qualified
 from harlab.data.fusion import Block, clock_shifts, fuse, open_feeds
+from harlab.data.opening import Source, as_parts, open_streams
 from harlab.data.plan import ReadOptions
-from harlab.data.takes import Source, as_parts, open_streams
 from harlab.errors import DataError
 
 
@@ -39,7 +39,7 @@ def read_blocks(
             raise DataError(skipped[0][1])
         missing = [channel for channel, terms in zip(wanted, recipe, strict=True) if not terms]
         raise offer.refusal(", ".join(part.name for part in parts), missing)
-    feeds = open_feeds(recipe, options).values()
+    feeds = open_feeds(recipe, options)
     said = set()
 
     def say(name: str, notes: Sequence[str]) -> None:

@@ -4,16 +4,25 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from harlab.data.assembly import Cut
 from harlab.data.audit import ClassCount, SourceAudit, some
+from harlab.data.labels import Classes
 from harlab.data.windows import UNLABELLED, Windows
 
 
 def count_windows(
-    by_source: Mapping[str, Windows], seconds: Mapping[str, float]
+    by_source: Mapping[str, Windows], cuts: Mapping[str, list[Cut]], classes: Classes
 ) -> tuple[list[SourceAudit], list[ClassCount], list[str]]:
-    """The sources' summaries, the counts, and notes on what is absent. `seconds` is each one's signal."""
+    """The sources' summaries, the counts, and notes on what is absent."""
     sources, counts, notes = [], [], []
+    if classes.unused:
+        notes.append(f"No label is {', '.join(map(repr, classes.unused))}, which [labels] names.")
     for source, windows in by_source.items():
+        if lost := [name for name in classes.names if name not in windows.classes]:
+            notes.append(
+                f"These labels never fill most of a window, so they are no class: {', '.join(lost)}."
+            )
+        seconds = sum(sum(cut.seconds) for cut in cuts[source])
         subjects = {
             subject: at for at, subject in enumerate(dict.fromkeys(one.subject for one in windows.recordings))
         }
@@ -29,7 +38,7 @@ def count_windows(
         labelled = sum(
             float((one.reference.end_s - one.reference.start_s).sum()) for one in windows.recordings
         )
-        unlabelled = max(round(seconds[source] - labelled, 3), 0.0)
+        unlabelled = max(round(seconds - labelled, 3), 0.0)
         sources.append(
             SourceAudit(
                 source=source,
@@ -40,12 +49,12 @@ def count_windows(
                 subjects=len(subjects),
                 recordings=len(windows.recordings),
                 windows=int(known.sum()),
-                signal_s=seconds[source],
+                signal_s=seconds,
                 unlabelled_s=unlabelled,
             )
         )
         if unlabelled:
-            share = f"{unlabelled:.1f} s ({unlabelled / seconds[source]:.1%})"
+            share = f"{unlabelled:.1f} s ({unlabelled / seconds:.1%})"
             notes.append(f"{share} of the source {source!r} has no label and is neither learnt nor scored.")
         if empty := [subject for subject, row in zip(subjects, table, strict=True) if not row.any()]:
             notes.append(f"No labelled window comes from {some(empty, 'subjects')}.")

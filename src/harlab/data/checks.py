@@ -1,6 +1,6 @@
 """Faults that show only when the files of a study are compared."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from harlab.data.audit import some
 from harlab.data.feed import Feed
@@ -26,37 +26,35 @@ def check_units(feeds: Iterable[Feed]) -> None:
         for unit in feed.units:
             seen.setdefault((unit.device, unit.sensor), {}).setdefault(unit, feed.name)
     for (_, sensor), files in seen.items():
+        _check_sensor(sensor, files)
 
-        def first(kept: Iterable[Unit], files: Mapping[Unit, str] = files) -> str | None:
-            return next((files[unit] for unit in kept), None)
 
-        whole, free = (first(unit for unit in files if unit.gravity is state) for state in (True, False))
-        if sensor == "acc" and whole and free:
-            raise DataError(
-                f"acc holds gravity in {whole}, but not in {free}. The two cannot be mixed: export them alike, "
-                "check the second's unit, or leave it out with data.exclude."
-            )
-        guessed = [unit for unit in files if not unit.stated and unit.name != SI.get(sensor)]
-        unsure = first(
-            unit for unit in files if not unit.stated and unit.name == SI.get(sensor) and not unit.gravity
+def _check_sensor(sensor: str, files: Mapping[Unit, str]) -> None:
+    def file_where(holds: Callable[[Unit], object]) -> str | None:
+        return next((file for unit, file in files.items() if holds(unit)), None)
+
+    guessed = [unit for unit in files if not unit.stated and unit.name != SI.get(sensor)]
+    unsure = file_where(lambda unit: not unit.stated and unit.name == SI.get(sensor) and not unit.gravity)
+    if guessed and unsure and sensor != "linacc":
+        raise DataError(
+            f"{sensor} states no unit. In {files[guessed[0]]} its values show {guessed[0].name}, but in "
+            f'{unsure} they do not. Under [data], give it, as in units = {{{sensor} = "{guessed[0].name}"}}; '
+            "if the files differ, put each one's unit in its header."
         )
-        if guessed and unsure and sensor != "linacc":
-            raise DataError(
-                f"{sensor} states no unit. In {files[guessed[0]]} its values show {guessed[0].name}, but in "
-                f'{unsure} they do not. Under [data], give it, as in units = {{{sensor} = "{guessed[0].name}"}}; '
-                "if the files differ, put each one's unit in its header."
-            )
-        raw, known = (
-            first(unit for unit in files if unit.name == RAW),
-            first(unit for unit in files if unit.name != RAW),
+    whole, free = file_where(lambda unit: unit.gravity), file_where(lambda unit: unit.gravity is False)
+    if sensor == "acc" and whole and free:
+        raise DataError(
+            f"acc holds gravity in {whole}, but not in {free}. The two cannot be mixed: export them alike, "
+            "check the second's unit, or leave it out with data.exclude."
         )
-        if raw and known:
-            raise DataError(
-                f"{sensor} is in raw counts in {raw}, but not in {known}. Give the size of a count in data.units."
-            )
+    raw, known = file_where(lambda unit: unit.name == RAW), file_where(lambda unit: unit.name != RAW)
+    if raw and known:
+        raise DataError(
+            f"{sensor} is in counts in {raw}, but not in {known}. Give a count's size in data.units."
+        )
 
 
-def check_copies(prints: Iterable[tuple[Take, str, Sequence[str]]]) -> list[str]:
+def check_copies(prints: Iterable[tuple[Take, str, Sequence[str]]], *, refuse: bool) -> list[str]:
     """Refuse subjects who share a recording, and note copies within a subject.
 
     Each entry is a recording, one of its files and that file's fingerprints.
@@ -73,17 +71,20 @@ def check_copies(prints: Iterable[tuple[Take, str, Sequence[str]]]) -> list[str]
                 shared.setdefault((first.subject, take.subject), {}).setdefault(take, (original, file))
             elif take is not first:
                 repeats.append(file)
+    notes = [f"{some(repeats, 'files')}: The values repeat another recording of the same subject."] * bool(
+        repeats
+    )
     if shared:
         lines = [
             f"  {one} and {other} share {len(pairs)}, such as {' and '.join(next(iter(pairs.values())))}"
             for (one, other), pairs in shared.items()
         ]
         later = ", ".join(f'"{subject}"' for subject in sorted({other for _, other in shared}))
-        raise DataError(
+        notes.append(
             "Subjects share recordings, so a model would be tested on what it was trained on:\n"
             + "\n".join(lines[:10])
             + f"\nUnder [data], leave out the copies by path, or their subjects with exclude = [{later}]."
         )
-    return [f"{some(repeats, 'files')}: The values repeat another recording of the same subject."] * bool(
-        repeats
-    )
+        if refuse:
+            raise DataError(notes[-1])
+    return notes

@@ -130,10 +130,11 @@ def _spread(time: Times, pace: Pace) -> Times:
     """Space out the rows that share a stamp. The first and last group may be incomplete."""
     starts = np.flatnonzero(np.diff(time)) + 1
     if not len(starts):
-        return time[0] + pace.period * np.arange(len(time))
+        return float(time[0]) + pace.period * np.arange(len(time), dtype=np.float64)
     rows = np.concatenate([[0], starts, [len(time)]])
     ends = time[starts[0]] - starts[0] * pace.period, time[-1] + (len(time) - starts[-1]) * pace.period
-    return np.interp(np.arange(len(time)), rows, np.concatenate([ends[:1], time[starts], ends[1:]]))
+    stamps = np.concatenate([ends[:1], time[starts], ends[1:]])
+    return np.asarray(np.interp(np.arange(len(time)), rows, stamps))
 
 
 def _earliest(time: Times, rows: int) -> Times:
@@ -151,4 +152,4 @@ def _earliest(time: Times, rows: int) -> Times:
     for doubling in range(rows.bit_length() - 1):
         ahead = 1 << doubling
         delay[:-ahead] = np.minimum(delay[:-ahead], delay[ahead:])
-    return np.maximum.accumulate(even + delay) + float(time[0])
+    return np.asarray(np.maximum.accumulate(even + delay) + time[0])

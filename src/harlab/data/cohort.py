@@ -9,27 +9,20 @@ import numpy as np
 import pandas as pd
 
 from harlab.data import checks
-from harlab.data.annotations import (
-    Annotation,
-    Labeller,
-    find_annotations,
-    own_annotation,
-    read_groups,
-    uses_columns,
-)
-from harlab.data.assembly import Cut, Framing, assemble, cut_recording, relabel
-from harlab.data.audit import Audit, StreamAudit, audit_stream, file_notes, stream_notes
+from harlab.data.annotations import find_annotations, own_annotation, read_groups
+from harlab.data.assembly import Cut, Framing, assemble
+from harlab.data.audit import Audit, StreamAudit, file_notes, stream_notes
 from harlab.data.census import count_windows
-from harlab.data.clock import Span
-from harlab.data.feed import Feed
-from harlab.data.fingerprints import KEPT, fingerprints
-from harlab.data.fusion import Recipe, clock_shifts, fuse, open_feeds
+from harlab.data.labeller import uses_columns
 from harlab.data.labels import Classes
+from harlab.data.loading import Loaded
 from harlab.data.plan import DataPlan
 from harlab.data.survey import survey
 from harlab.data.takes import Take, find_takes
-from harlab.data.windows import UNLABELLED, Recording, Windows
+from harlab.data.windows import UNLABELLED, Windows
 from harlab.errors import DataError, OptionError
+
+_THREADS = 4  # More would only wait for the interpreter.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,30 +55,6 @@ class Cohort:
         return f"Cohort({len(self.subjects)} subjects, {len(self.classes)} classes, sources {', '.join(self.sources)})"
 
 
-@dataclass(frozen=True, eq=False)
-class _Read:
-    """One recording's rows in memory."""
-
-    take: Take
-    recipes: dict[str, Recipe]
-    spans: dict[Feed, list[Span]]
-    audits: list[StreamAudit]
-    prints: dict[Feed, list[str]]
-    annotation: Annotation | None
-
-    def feeds(self, source: str) -> list[Feed]:
-        own = {feed.stream: feed for feed in self.spans}
-        return [
-            own[stream]
-            for stream in dict.fromkeys(term.stream for terms in self.recipes[source] for term in terms)
-        ]
-
-    def spellings(self) -> list[str]:
-        if self.annotation:
-            return list(self.annotation.rows["label"])
-        return [self.take.label or "", *(text for feed in self.spans for text in feed.labels)]
-
-
 def load_cohort(
     plan: DataPlan,
     *,
@@ -101,68 +70,44 @@ def load_cohort(
     cohort then has the one source "all". With `allow_copies`, subjects who share a recording are noted
     instead of refused, which is only good for looking at the data.
     """
-    found: list[tuple[str, str]] = []
+    findings: list[tuple[str, str]] = []
     takes = find_takes(plan)
-    seen = survey(plan, takes, channels, found)
-    annotations = find_annotations(plan, takes, found)
+    seen = survey(plan, takes, channels, findings)
+    annotations = find_annotations(plan, takes, findings)
 
-    def read(take: Take) -> _Read:
+    def read(take: Take) -> Loaded:
         annotation = annotations.get(take)
         if uses_columns(take, plan) and not plan.data.label:
             annotation = own_annotation(seen.offers[take].streams, plan.labels)
-        return _read(take, seen.recipes[take], annotation, plan)
+        return Loaded.read(take, seen.recipes[take], annotation, plan)
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        reads = list(pool.map(read, [take for take in takes if seen.recipes[take]]))
-    checks.check_units(feed for one in reads for feed in one.spans)
-    try:
-        notes = checks.check_copies(
-            (one.take, feed.name, own) for one in reads for feed, own in one.prints.items()
-        )
-    except DataError as error:
-        if not allow_copies:
-            raise
-        notes = [str(error)]
-    audits = [audit for one in reads for audit in one.audits]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS)) as pool:
+        loaded = list(pool.map(read, [take for take in takes if seen.recipes[take]]))
+    checks.check_units(feed for one in loaded for feed in one.spans)
+    prints = [(one.take, feed.name, own) for one in loaded for feed, own in one.prints.items()]
+    notes = checks.check_copies(prints, refuse=not allow_copies)
+    audits = [audit for one in loaded for audit in one.audits.values()]
     framing = _framing(plan, audits, rate, length, step)
-    seconds = sum(max(audit.duration_s - audit.gap_s for audit in one.audits) for one in reads)
+    seconds = sum(max(audit.duration_s - audit.gap_s for audit in one.audits.values()) for one in loaded)
     checks.check_memory(4 * seconds * framing.rate * sum(map(len, seen.channels.values())))
-    classes = Classes((text for one in reads for text in one.spellings()), plan.labels)
-    if classes.unused:
-        notes.append(f"No label is {', '.join(map(repr, classes.unused))}, which [labels] names.")
-    cuts = [_cut(one, classes, framing, plan, found) for one in reads]
-    windows = _windows(reads, cuts, seen.channels, classes, framing, notes)
-    sources, counts, remarks = count_windows(
-        windows, {name: sum(own[name].signal_s for own in cuts if name in own) for name in windows}
-    )
-    audit = Audit(
-        streams=audits,
-        sources=sources,
-        counts=counts,
-        notes=(*notes, *remarks, *file_notes(found), *stream_notes(audits)),
-    )
-    return Cohort(windows, read_groups(plan, list(dict.fromkeys(one.take.subject for one in reads))), audit)
-
-
-def _read(take: Take, recipes: dict[str, Recipe], annotation: Annotation | None, plan: DataPlan) -> _Read:
-    labels = uses_columns(take, plan) and not annotation
-    feeds = open_feeds([terms for recipe in recipes.values() for terms in recipe], plan.data, labels=labels)
-    spans = {feed: list(feed.spans) for feed in feeds.values()}
-    audits = [
-        audit_stream(feed, own, subject=take.subject, recording=take.name) for feed, own in spans.items()
-    ]
-    prints = {feed: _prints(own) for feed, own in spans.items()}
-    return _Read(take, recipes, spans, audits, prints, annotation)
-
-
-def _prints(spans: list[Span]) -> list[str]:
-    return fingerprints(np.hstack([span.rows.values[:3, span.first : span.stop] for span in spans]))
+    classes = Classes((text for one in loaded for text in one.spellings()), plan.labels)
+    cuts: dict[str, list[Cut]] = {source: [] for source in seen.channels}
+    for one in loaded:
+        own, found = one.cut(classes, framing, plan)
+        findings += found
+        for source, cut in own.items():
+            cuts[source].append(cut)
+    windows = _assemble(cuts, seen.channels, classes, framing)
+    sources, counts, absent = count_windows(windows, cuts, classes)
+    notes += [*absent, *file_notes(findings), *stream_notes(audits)]
+    audit = Audit(streams=tuple(audits), sources=tuple(sources), counts=tuple(counts), notes=tuple(notes))
+    return Cohort(windows, read_groups(plan, list(dict.fromkeys(one.take.subject for one in loaded))), audit)
 
 
 def _framing(
     plan: DataPlan, audits: list[StreamAudit], rate: float | None, length: int | None, step: int | None
 ) -> Framing:
-    rate = rate or plan.data.rate or own_rate(audits)
+    rate = rate or plan.data.rate or _own_rate(audits)
     length = length or round(plan.windows.length * rate)
     if length < 2:
         raise OptionError(
@@ -171,7 +116,7 @@ def _framing(
     return Framing(rate, length, step or max(1, round(length * (1 - plan.windows.overlap))))
 
 
-def own_rate(audits: Sequence[StreamAudit]) -> float:
+def _own_rate(audits: Sequence[StreamAudit]) -> float:
     """The usual rate of the fastest sensor, rounded."""
     rates: dict[str, list[float]] = {}
     for audit in audits:
@@ -180,58 +125,18 @@ def own_rate(audits: Sequence[StreamAudit]) -> float:
     return float(round(rate) if abs(round(rate) - rate) < 0.01 * rate else f"{rate:.3g}")
 
 
-def _cut(
-    one: _Read, classes: Classes, framing: Framing, plan: DataPlan, found: list[tuple[str, str]]
-) -> dict[str, Cut]:
-    shifts = clock_shifts(one.spans)
-    labeller = Labeller(one.take, one.annotation, shifts, classes, plan)
-    cuts = {}
-    for source, recipe in one.recipes.items():
-        feeds = one.feeds(source)
-        blocks = fuse(recipe, {feed: one.spans[feed] for feed in feeds}, shifts, framing.rate)
-        cuts[source] = cut = cut_recording(
-            ((block, piece.start, labeller(piece, feeds)) for block, piece in blocks), framing
-        )
-        alone = min(
-            audit.duration_s - audit.gap_s
-            for audit, feed in zip(one.audits, one.spans, strict=True)
-            if feed in feeds
-        )
-        if cut.signal_s < 0.8 * alone - 1:
-            found.append(
-                (
-                    feeds[0].name,
-                    f"In the source {source!r}, over a fifth of it is lost, as the files share little time.",
-                )
-            )
-        if not cut.stretches:
-            found.append((feeds[0].name, "It is shorter than a window."))
-        elif not len(cut.reference.label):
-            found.append((feeds[0].name, "None of it is labelled."))
-    found += labeller.findings(max(audit.duration_s for audit in one.audits))
-    for spans in one.spans.values():
-        spans.clear()
-    return cuts
-
-
-def _windows(
-    reads: list[_Read],
-    cuts: list[dict[str, Cut]],
-    channels: dict[str, list[str]],
-    classes: Classes,
-    framing: Framing,
-    notes: list[str],
+def _assemble(
+    cuts: dict[str, list[Cut]], channels: dict[str, list[str]], classes: Classes, framing: Framing
 ) -> dict[str, Windows]:
-    for source in channels:
-        longest = max(own[source].longest_s for own in cuts if source in own)
-        if round(longest * framing.rate) < framing.length:
+    """The windows of each source. The classes are the labels that some window has."""
+    for own in cuts.values():
+        if not any(cut.stretches for cut in own):
+            longest = max((seconds for cut in own for seconds in cut.seconds), default=0)
             raise OptionError(
                 f"A window of {framing.length / framing.rate:g} s is longer than every recording: the longest "
                 f"stretch with no gap lasts {longest:.3g} s. Shorten windows.length, which is in seconds."
             )
-    labels = np.concatenate(
-        [stretch.label for own in cuts for cut in own.values() for stretch in cut.stretches]
-    )
+    labels = np.concatenate([part.label for own in cuts.values() for cut in own for part in cut.stretches])
     kept = np.unique(labels[labels != UNLABELLED])
     if not len(kept):
         raise DataError(
@@ -239,22 +144,6 @@ def _windows(
             "tracks in labels.files; check that their times fit the recordings, and labels.ignore."
         )
     names = [classes.names[code] for code in kept]
-    if lost := [name for name in classes.names if name not in names]:
-        notes.append(f"These labels never fill most of a window, so they are no class: {', '.join(lost)}.")
     codes = np.full(len(classes.names) + 1, UNLABELLED, np.int32)
     codes[kept] = np.arange(len(kept))
-    windows = {}
-    for source, own_channels in channels.items():
-        pairs = [(one, own[source]) for one, own in zip(reads, cuts, strict=True) if source in own]
-        recordings = [
-            Recording(
-                one.take.subject,
-                one.take.name,
-                tuple(dict.fromkeys(feed.name for feed in one.feeds(source))),
-                tuple(digest for feed in one.feeds(source) for digest in one.prints[feed][: KEPT + 1]),
-                relabel(cut.reference, codes),
-            )
-            for one, cut in pairs
-        ]
-        windows[source] = assemble([cut for _, cut in pairs], recordings, own_channels, names, codes, framing)
-    return windows
+    return {source: assemble(own, channels[source], names, codes, framing) for source, own in cuts.items()}

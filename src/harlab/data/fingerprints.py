@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-KEPT = 6  # digests of passages that a recording carries into a model file
+KEPT = 8  # digests that each stream carries into a model file
 _COMPARED = 64  # within a study
 _PASSAGE = 32  # rows
 _MIX = np.uint64(0x9E3779B97F4A7C15)

@@ -48,7 +48,7 @@ def size_of(file: File) -> int:
 
 
 def open_recording(file: File, name: str) -> Table:
-    decode = _DECODERS.get(file.suffix.lower()) if file.is_file() else None
+    decode = DECODERS.get(file.suffix.lower()) if file.is_file() else None
     return FrameTable.of(decode(file, name), name) if decode else open_table(file, name=name)
 
 
@@ -86,11 +86,12 @@ def _axivity(file: File, name: str) -> pd.DataFrame:
 
 def _actigraph(file: File, name: str) -> pd.DataFrame:
     with needs_extra("devices", f"Reading {name}"):
-        import actfast
-    with _decoding(file, name) as path:
-        series = actfast.read(path)["timeseries"]["acceleration"]
-    index = pd.DatetimeIndex(series["datetime"].astype("datetime64[ns]"), name="time")
-    return pd.DataFrame(series["acceleration"], index, [f"acc_{axis} (g)" for axis in "xyz"])
+        from pygt3x.reader import FileReader
+    with _decoding(file, name) as path, FileReader(path) as reader:
+        frame = reader.to_pandas()
+    frame = frame[~frame["IdleSleepMode"]]  # The library fills the device's sleep with its last sample.
+    index = pd.to_datetime((frame.index.to_numpy() * 1e6).round(), unit="us").rename("time")
+    return pd.DataFrame(frame[["X", "Y", "Z"]].to_numpy(), index, [f"acc_{axis} (g)" for axis in "xyz"])
 
 
 @contextmanager
@@ -116,7 +117,7 @@ def _decoding(file: File, name: str) -> Iterator[str]:
             ) from error
 
 
-_DECODERS: dict[str, Callable[[File, str], pd.DataFrame]] = {
+DECODERS: dict[str, Callable[[File, str], pd.DataFrame]] = {
     ".json": _edge_impulse,
     ".cwa": _axivity,
     ".gt3x": _actigraph,

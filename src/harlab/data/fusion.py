@@ -14,7 +14,6 @@ from harlab.data.join import join
 from harlab.data.limits import MAX_RATE_RATIO
 from harlab.data.plan import ReadOptions
 from harlab.data.resample import Piece, resample
-from harlab.data.streams import Stream
 from harlab.errors import DataError
 
 Recipe = Sequence[Sequence[Term]]  # for each channel, the columns that add up to it
@@ -29,10 +28,10 @@ class Block:
     continues: bool  # whether it follows the block before it with no gap
 
 
-def open_feeds(recipe: Recipe, options: ReadOptions, *, labels: bool = False) -> dict[Stream, Feed]:
+def open_feeds(recipe: Recipe, options: ReadOptions, *, labels: bool = False) -> list[Feed]:
     """A feed for each stream in use. It reads whole sensors, since a unit shows in all three axes."""
     terms = [term for terms in recipe for term in terms]
-    feeds = {}
+    feeds = []
     for stream in dict.fromkeys(term.stream for term in terms):
         used = {term.column for term in terms if term.stream is stream}
         sensors = {(column.device, column.sensor) for column in used if column.sensor}
@@ -46,7 +45,7 @@ def open_feeds(recipe: Recipe, options: ReadOptions, *, labels: bool = False) ->
         columns = [
             column for column in stream.columns if column in used or (column.device, column.sensor) in sensors
         ]
-        feeds[stream] = Feed(stream, columns, options, labels=labels)
+        feeds.append(Feed(stream, columns, options, labels=labels))
     return feeds
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from harlab.data.limits import MAX_CLASSES
 from harlab.data.pattern import natural
 from harlab.data.plan import LabelsTable
 from harlab.data.windows import UNLABELLED
@@ -45,7 +46,7 @@ class Steps:
         result[claims > 1] = UNLABELLED
         return cls(edges, result), float(np.diff(edges)[claims[1:-1] > 1].sum())
 
-    def at(self, time: NDArray[np.float64]) -> Codes:
+    def at(self, time: NDArray[np.float64] | NDArray[np.int32]) -> Codes:
         return self.code[np.searchsorted(self.edges, time, "right")]
 
 
@@ -74,9 +75,6 @@ class Classes:
 
     def codes(self, spellings: Iterable[str]) -> Codes:
         return np.array([self._codes.get(_key(text), UNLABELLED) for text in spellings], np.int32)
-
-
-MAX_CLASSES = 1000
 
 
 def _tidy(text: str) -> str:

@@ -6,3 +6,4 @@ MAX_RATE_RATIO = 500  # between a file's rate and the rate that it is brought to
 MAX_STUDY_BYTES = 16 << 30  # of signal held in memory
 MAX_JSON_BYTES = 256 << 20
 MAX_FILES = 1_000_000  # met while matching one pattern
+MAX_CLASSES = 1000

@@ -12,6 +12,7 @@ from harlab.errors import DataError, OptionError
 
 PLACEHOLDERS = ("subject", "recording", "label", "device", "sensor")
 _TOKEN = re.compile(r"(\{[^{}/]*\}|\*\*/|\*+)")
+_SENSOR_WORD = "<sensor>(?:linear[ _]?)?[a-z]*(?:acc|gyr|grav|mag)[a-z]*"
 _MAX_TOKENS = 12  # Matching a name tries every way of sharing it among them.
 
 
@@ -30,10 +31,16 @@ def natural(text: str) -> tuple[list[tuple[str, int]], str]:
     ], text
 
 
+def common_start(texts: list[str]) -> str:
+    return os.path.commonprefix(texts)  # noqa: RUF071 (letter by letter is meant)
+
+
 def match_files(folder: Path, pattern: str, key: str) -> list[Match]:
     """Files and folders that fit, whatever their letter case. A placeholder takes as little as it can."""
     pattern = pattern.strip().replace("\\", "/").rstrip("/")
     whole = compile_pattern(pattern, key)
+    # Where a name can be shared out in several ways, {sensor} takes the word that names one.
+    with_sensor = re.compile(whole.pattern.replace("<sensor>[^/]+?", _SENSOR_WORD), re.IGNORECASE)
     fixed = re.split(r"[{*]", pattern)[0].rpartition("/")
     base = fixed[0] + fixed[1]
     names = [base]
@@ -53,7 +60,7 @@ def match_files(folder: Path, pattern: str, key: str) -> list[Match]:
             break
     matches = []
     for name in sorted(names):
-        if found := whole.fullmatch(name):
+        if found := (with_sensor.fullmatch(name) or whole.fullmatch(name)):
             fields = {field: text.strip() for field, text in found.groupdict().items()}
             wild = [text for at, text in enumerate(found.groups(), 1) if at not in whole.groupindex.values()]
             matches.append(

@@ -34,6 +34,7 @@ class Profile:
     clock: Callable[[Table, Clock], Clock] | None = None
     skip: int = 0  # rows at the top that look like data and are not
     events: bool = False  # a row for each event of any sensor: uneven times are true
+    g_and_degrees: bool = False  # the usual units, unless the values show others
     bursts: bool = False  # empty lines at even distances part separate takes
 
     def fits(self, table: Table, names: set[str]) -> bool:
@@ -107,6 +108,7 @@ _ARDUINO = Profile(
     "Arduino",
     has="ax ay az",
     check=lambda table: len(table.columns) in (3, 6, 9) and all(len(name) == 2 for name in table.columns),
+    g_and_degrees=True,
     bursts=True,
 )
 SENSOR_LOGGER = Profile(

@@ -29,7 +29,7 @@ class Piece:
 
     @property
     def stop(self) -> int:
-        return self.start + self.values.shape[1]
+        return self.start + len(self.values[0])
 
     def between(self, start: int, stop: int) -> "Piece":
         values = self.values[:, start - self.start : stop - self.start]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import cast
 
 from harlab.data.profiles import SENSOR_LOGGER, Profile
 from harlab.data.vocabulary import sensor_named, squash
@@ -27,9 +28,8 @@ def beside(file: File, name: str) -> File | None:
     """The file of this name from the same recording. A prefix that the user gave all files is kept."""
     kind = _KINDS.search(file.name)
     wanted = fold(file.name[: kind.start() if kind else 0] + name)
-    return next(
-        (other for other in file.parent.iterdir() if fold(other.name).removesuffix(".gz") == wanted), None
-    )
+    folder = cast(File, file.parent)
+    return next((other for other in folder.iterdir() if fold(other.name).removesuffix(".gz") == wanted), None)
 
 
 def read_name(file: File | None, sensor: str) -> Reading:

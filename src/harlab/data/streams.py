@@ -68,7 +68,7 @@ def describe(
     clock = profile.clock(table, clock) if profile.clock and table.sample else clock
     dated = [at for at in times if at != time and is_text_time(filled[at]) and not is_time_of_day(filled[at])]
     columns = _columns(headings, reading.sensor, tuple(profile.sensors.items()), table.name)
-    columns = tuple(column for column in columns if column.at not in (time, label))
+    columns = tuple(column for column in columns if column.at not in (time, label, *times))
     bare = not reading.sensor and any(c.sensor and not c.unit and not headings[c.at].sensor for c in columns)
     stream = Stream(
         table,
@@ -148,7 +148,7 @@ def _clock(table: Table, at: int | None, headings: Sequence[Heading], options: R
         rate = stated_rate(table) or options.recorded_rate or options.rate
         return Clock(factor=1 / rate if rate else None)
     first = _filled(table)[at]
-    if is_text_time(first) or options.time_format and not first.replace(".", "").isdigit():
+    if is_text_time(first) or (options.time_format and not first.replace(".", "").isdigit()):
         wrap = DAY if is_time_of_day(first) else None
         return Clock(at, text=True, factor=1, format=options.time_format, wrap=wrap, zoned=has_zone(first))
     stated = SECONDS.get(squash_unit(headings[at].unit)) or SECONDS.get(headings[at].slug.split("_")[0])

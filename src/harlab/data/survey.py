@@ -7,9 +7,10 @@ from harlab.data import formats
 from harlab.data.channels import Offer, default_channels, named_channels, qualified
 from harlab.data.checks import check_memory
 from harlab.data.fusion import Recipe
+from harlab.data.opening import open_streams
 from harlab.data.pattern import natural
 from harlab.data.plan import DataPlan
-from harlab.data.takes import Take, open_streams
+from harlab.data.takes import Take
 from harlab.errors import DataError, OptionError
 from harlab.tables import fold
 

@@ -1,7 +1,6 @@
 """Read label tracks: tables of intervals or change points, also as Audacity, ELAN and BORIS write them."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,7 +92,7 @@ def _roles(frame: pd.DataFrame, plan: LabelsTable, name: str) -> dict[str, str]:
         }
     else:
         roles = _by_name(frame) if frame.attrs["has_header"] else _by_shape(frame)
-        given: Mapping[str, str] = plan.columns or {}
+        given = plan.columns if isinstance(plan.columns, dict) else {}
         if unknown := given.keys() - _ROLES.keys():
             raise DataError(f"labels.columns has the unknown key {min(unknown)!r}. Use {', '.join(_ROLES)}.")
         roles |= {role: find_column(frame, column) for role, column in given.items()}
@@ -187,11 +186,11 @@ def _pair(rows: pd.DataFrame, status: list[str], name: str) -> pd.DataFrame:
             opened[label], ends[at] = at, np.nan
         elif state == "stop":
             ends[opened.pop(label)] = ends[at]
-    return rows.assign(end=ends)[np.array(status) != "stop"]
+    return rows.assign(end=ends).loc[[state != "stop" for state in status]]
 
 
 def _until_next(rows: pd.DataFrame) -> pd.DataFrame:
     """Change points: each label lasts until the next of its recording, and the last until the end."""
     rows = rows.sort_values("start", kind="stable")
-    keys = [rows[key] for key in ("subject", "recording") if key in rows] or [np.zeros(len(rows))]
+    keys = [rows[key] for key in ("subject", "recording") if key in rows] or [pd.Series(0, rows.index)]
     return rows.assign(end=rows.groupby(keys)["start"].shift(-1).fillna(np.inf))

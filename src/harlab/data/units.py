@@ -1,17 +1,20 @@
 """Settle each sensor's unit, from what is stated and from the first values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harlab.data.clock import middle
 from harlab.data.plan import ReadOptions
 from harlab.data.streams import Column, Stream
 from harlab.data.vocabulary import ACCELERATIONS, RAW, SI, UNITS, G, squash_unit
 from harlab.errors import DataError
 
-MAX_ROTATION = 36.0  # rad/s; wearable gyroscopes end at 2000 deg/s, which is 34.9
+_MAX_ROTATION = 36.0  # rad/s; wearable gyroscopes end at 2000 deg/s, which is 34.9
+
+Values = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -24,41 +27,69 @@ class Unit:
     gravity: bool | None = None  # whether acceleration shows gravity, where that is clear
 
 
+@dataclass(frozen=True)
+class _Norms:
+    """Usual sizes of an acceleration, in the file's unit."""
+
+    steady: float  # of its mean over a second: gravity if that is there, and else 0
+    whole: float
+
+    @classmethod
+    def of(cls, values: Values, rate: float) -> "_Norms":
+        size = min(values.shape[1], max(round(rate), 8))
+        seconds = values[:, : values.shape[1] // size * size].reshape(3, -1, size).astype(np.float64)
+        steady = np.sqrt((seconds.sum(axis=2) ** 2).sum(axis=0)) / size
+        whole = np.sqrt(np.einsum("ijk,ijk->j", seconds, seconds) / size)
+        return cls(middle(steady * (steady > 0.35 * whole)), middle(whole))
+
+
 def settle_units(
-    stream: Stream, columns: Sequence[Column], head: NDArray[np.float32], rate: float, options: ReadOptions
+    stream: Stream, columns: Sequence[Column], head: Values, rate: float, options: ReadOptions
 ) -> tuple[list[Unit], list[str]]:
-    """A unit for each column, and notes on those that were guessed. `head` is (columns, rows)."""
+    """A unit for each column, and notes on what was guessed. `head` is (columns, rows)."""
     groups: dict[tuple[str, str], list[int]] = {}
     for at, column in enumerate(columns):
         groups.setdefault((column.device, column.sensor), []).append(at)
-    units: dict[tuple[str, str], Unit] = {}
+    units: dict[str, dict[str, Unit]] = {
+        device: {"": Unit("", device, "", 1.0, True)} for device, _ in groups
+    }
     notes = []
-    # Gravity gives away the unit of the acceleration that lacks it, so it comes first.
-    for device, sensor in sorted(groups, key=lambda key: key[1] == "linacc"):
-        rows = groups[device, sensor]
-        if not sensor:
-            units[device, sensor] = Unit(sensor, device, "", 1.0, stated=True)
-            continue
-        level = _steady_norm(head[rows], rate) if sensor in ACCELERATIONS and len(rows) == 3 else None
-        stated = _stated(stream, [columns[at] for at in rows], options)
-        twin = units.get((device, "gravity")) or units.get((device, "acc"))
-        unit = stated or _guess(stream, sensor, level, head[rows], twin)
+    # Gravity gives away the unit of the sensors that lack it, so it comes first.
+    for device, sensor in sorted(
+        (key for key in groups if key[1]), key=lambda key: key[1] in ("linacc", "gyro")
+    ):
+        values, others = head[groups[device, sensor]], units[device]
+        norms = _Norms.of(values, rate) if sensor in ACCELERATIONS and len(values) == 3 else None
+        stated = _stated(stream, [columns[at] for at in groups[device, sensor]], options)
+        unit = stated or _guess(stream, sensor, norms, values, others)
         factor = UNITS[sensor][squash_unit(unit)] if isinstance(unit, str) else unit
         name = unit if isinstance(unit, str) else f"{unit:.6g} {SI[sensor]}"
-        gravity = (
-            None
-            if level is None or name == RAW
-            else _shows_gravity(stream, sensor, name, level * abs(factor))
+        gravity = _shows_gravity(stream, sensor, name, norms, abs(factor)) if norms and name != RAW else None
+        flipped = sensor in ACCELERATIONS and _sign(stream, options, name) == "ios"
+        doubtful = name != SI[sensor] or any(
+            not other.stated and other.factor != 1 for other in others.values()
         )
-        if not stated and name != SI[sensor]:
-            notes.append(f"{sensor} states no unit and was read as {name}, going by its values.")
-        if sensor == "acc" and gravity is False:
-            notes.append("acc shows no gravity. If it was taken out, name the columns linacc_x, _y and _z.")
-        if sensor in ACCELERATIONS and _sign(stream, options, name) == "ios":
-            factor = -factor
-            notes.append("Acceleration was turned from iOS's sign to Android's.")
-        units[device, sensor] = Unit(sensor, device, name, factor, bool(stated), gravity)
-    return [units[column.device, column.sensor] for column in columns], list(dict.fromkeys(notes))
+        found = {
+            f"{sensor} states no unit and was read as {name}, going by its values.": doubtful and not stated,
+            "acc shows no gravity. If that was taken out, name its columns linacc.": sensor == "acc"
+            and gravity is False,
+            "Acceleration was turned from iOS's sign to Android's.": flipped,
+        }
+        notes += [note for note, holds in found.items() if holds]
+        others[sensor] = Unit(sensor, device, name, -factor if flipped else factor, bool(stated), gravity)
+    return [units[column.device][column.sensor] for column in columns], list(dict.fromkeys(notes))
+
+
+def check_rotation(name: str, units: Sequence[Unit], values: Values) -> None:
+    """Refuse later rows that disprove rad/s, which a calm start could not."""
+    assumed = [
+        at for at, unit in enumerate(units) if unit.sensor == "gyro" and not unit.stated and unit.factor == 1
+    ]
+    if np.count_nonzero(np.abs(values[assumed]) > 1.5 * _MAX_ROTATION) > 10:
+        raise DataError(
+            f"{name}: gyro states no unit, and after a calm start it is too fast for rad/s. "
+            'Under [data], give units = {gyro = "deg/s"}, or its true unit.'
+        )
 
 
 def _stated(stream: Stream, columns: list[Column], options: ReadOptions) -> str | float | None:
@@ -71,11 +102,9 @@ def _stated(stream: Stream, columns: list[Column], options: ReadOptions) -> str 
         )
     if headed.keys() & UNITS[sensor].keys():
         return next(iter(headed.values()))
-    keys = [sensor, "acc"] if sensor in ACCELERATIONS else [sensor]
-    given = next(
-        (options.units[key] for name in keys for key in (f"{device}.{name}", name) if key in options.units),
-        None,
-    )
+    names = [sensor, "acc"] if sensor in ACCELERATIONS else [sensor]
+    keys = [key for name in names for key in (f"{device}.{name}", name)]
+    given = next((options.units[key] for key in keys if key in options.units), None)
     known = stream.profile.units.get(sensor)
     unit = (known or given) if stream.profile.firm else (given or known)
     if unit is None and headed and sensor != "mag":
@@ -84,22 +113,26 @@ def _stated(stream: Stream, columns: list[Column], options: ReadOptions) -> str 
 
 
 def _guess(
-    stream: Stream, sensor: str, level: float | None, values: NDArray[np.float32], twin: Unit | None
+    stream: Stream, sensor: str, norms: _Norms | None, values: Values, others: Mapping[str, Unit]
 ) -> str:
+    twin = others.get("gravity") or others.get("acc")
     if sensor == "gyro":
-        fastest = float(np.abs(values).max())
-        if fastest > 100 * MAX_ROTATION:
-            raise _ask(stream, sensor, f"reaches {fastest:.0f}, which is neither rad/s nor deg/s")
-        return "deg/s" if np.count_nonzero(np.abs(values) > MAX_ROTATION) > 2 else SI[sensor]
-    if sensor == "linacc":
-        return twin.name if twin and squash_unit(twin.name) in UNITS[sensor] else SI[sensor]
-    if level is None:
+        speeds = np.abs(values)
+        if speeds.max() > 120 * _MAX_ROTATION:
+            raise _ask(stream, sensor, f"reaches {speeds.max():.0f}, which is neither rad/s nor deg/s")
+        usual = stream.profile.g_and_degrees and twin and twin.name == "g"
+        return "deg/s" if usual or np.count_nonzero(speeds > _MAX_ROTATION) > 2 else SI[sensor]
+    if sensor == "linacc" and twin and squash_unit(twin.name) in UNITS[sensor]:
+        return twin.name
+    if norms is None or sensor == "linacc":
         return SI[sensor]
-    if 0.6 < level < 1.4 or 850 < level < 1150:
-        return "g" if level < 2 else "mg"
-    if level > 3 * G:
-        raise _ask(stream, sensor, f"has a norm near {level:.0f}, so it is neither in m/s² nor in g")
-    if stream.bare and level < G / 2:
+    if 0.6 < norms.steady < 1.4 or (stream.profile.g_and_degrees and 0.6 < norms.whole < 2.5):
+        return "g"
+    if 850 < norms.steady < 1150:
+        return "mg"
+    if norms.steady > 3 * G or norms.whole > 10 * G:
+        raise _ask(stream, sensor, f"has a norm near {norms.whole:.0f}, so it is neither in m/s² nor in g")
+    if stream.bare and norms.steady < G / 2:
         raise DataError(
             f"{stream.table.name}: x, y and z name no sensor, and show no gravity. Put the sensor in the "
             'file\'s name, or say which it is, as in columns = {gyro_x = "x", gyro_y = "y", gyro_z = "z"}.'
@@ -107,28 +140,20 @@ def _guess(
     return SI[sensor]
 
 
-def _steady_norm(values: NDArray[np.float32], rate: float) -> float:
-    """The usual norm of a vector's mean over one second: gravity if it is there, else nearly nothing."""
-    size = min(values.shape[1], max(round(rate), 8))
-    seconds = values[:, : values.shape[1] // size * size].reshape(3, -1, size).astype(np.float64)
-    steady = np.sqrt((seconds.mean(axis=2) ** 2).sum(axis=0))
-    whole = np.sqrt((seconds**2).sum(axis=0).mean(axis=1))
-    steady = np.sort(np.where(steady > 0.35 * whole, steady, 0))
-    return float(steady[len(steady) // 2])
-
-
-def _shows_gravity(stream: Stream, sensor: str, unit: str, level: float) -> bool | None:
-    if level > 4 * G or (sensor == "gravity" and 0 < level < G / 2):
+def _shows_gravity(stream: Stream, sensor: str, unit: str, norms: _Norms, factor: float) -> bool | None:
+    steady, whole = norms.steady * factor, norms.whole * factor
+    if steady > 4 * G or (sensor == "gravity" and 0 < whole < G / 2):
         raise DataError(
-            f"{stream.table.name}: read as {unit}, {sensor} has a steady norm of {level:.3g} m/s², where "
+            f"{stream.table.name}: read as {unit}, {sensor} has a norm near {whole:.3g} m/s², where "
             "gravity gives 9.8. Correct the unit in the header or in data.units."
         )
-    if sensor == "linacc" and 0.85 * G < level < 1.15 * G:
+    if sensor == "linacc" and 0.85 * G < steady < 1.15 * G:
         raise DataError(
             f"{stream.table.name}: the acceleration is named as free of gravity, but holds it. "
             'Name it as whole, as in columns = {acc_x = "its name", ...}.'
         )
-    return True if level > G / 2 else False if level < G / 5 else None
+    # A limb that swings fast hides gravity from the mean, but not from the norm.
+    return True if steady > G / 2 else False if whole < 0.7 * G else None
 
 
 def _sign(stream: Stream, options: ReadOptions, unit: str) -> str:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 G = 9.80665
 RAW = "raw"
@@ -80,6 +81,7 @@ class Heading:
     place: str = ""  # the rest of the name, which may tell devices apart
 
 
+@lru_cache(maxsize=4096)
 def slug(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
 
@@ -92,6 +94,7 @@ def squash_unit(unit: str) -> str:
     return squash(unit.replace("°", "deg")).replace("μ", "u")
 
 
+@lru_cache(maxsize=4096)
 def read_heading(name: str, unit: str = "") -> Heading:
     name = unicodedata.normalize("NFKC", name).strip()
     if bracket := re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]", name):

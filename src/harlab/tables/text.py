@@ -21,6 +21,7 @@ MAX_LINE_BYTES = 1 << 16
 MAX_COLUMNS = 2000
 MAX_BYTES = 1 << 36  # of one file, unpacked
 CHUNK_BYTES = 1 << 22
+_THREAD_BYTES = 1 << 19
 _HEAD_LINES = 300
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -99,16 +100,19 @@ class TextTable(Table):
     ) -> tuple[dict[int, pa.Array], bool]:
         """Columns by position, and whether the last line was cut. Untidy rows come back as text."""
         layout = self.layout
-        if not (layout.separator == "," == layout.decimal or (b' "' in block if b'"' in block else False)):
+        quoted = b'"' in block
+        if not (layout.separator == "," == layout.decimal or (quoted and b' "' in block)):
             try:
                 table = arrow_csv.read_csv(
                     pa.BufferReader(block),
                     arrow_csv.ReadOptions(
                         column_names=[str(at) for at in range(layout.width)],
-                        use_threads=False,
-                        block_size=min(len(block) + 1, 1 << 30),
+                        use_threads=len(block) > _THREAD_BYTES,
+                        block_size=_THREAD_BYTES,
                     ),
-                    arrow_csv.ParseOptions(delimiter=layout.separator, ignore_empty_lines=False),
+                    arrow_csv.ParseOptions(
+                        delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=quoted
+                    ),
                     arrow_csv.ConvertOptions(
                         column_types={str(at): kind for at, kind in types.items()},
                         include_columns=[str(at) for at in types],

@@ -1,0 +1,34 @@
+"""What harlab sees in one recording."""
+
+from harlab.data.audit import Audit, audit_stream, file_notes, stream_notes
+from harlab.data.channels import Offer
+from harlab.data.feed import Feed
+from harlab.data.opening import Source, as_parts, open_streams
+from harlab.data.plan import ReadOptions
+from harlab.errors import DataError
+
+
+def inspect_recording(source: Source, options: ReadOptions | None = None) -> Audit:
+    """Read every motion channel of a file, folder, zip or frame, and sum up each stream as it is."""
+    options = options or ReadOptions()
+    parts = as_parts(source, (), options)
+    streams, skipped = open_streams(parts, options)
+    audits = []
+    for stream in streams:
+        if not (columns := [column for column in stream.columns if column.sensor]):
+            skipped += [] if stream.sparse else [(stream.table.name, "")]
+            continue
+        try:
+            feed = Feed(stream, columns, options)
+        except DataError as error:
+            if not stream.sparse:
+                raise
+            skipped.append((stream.table.name, str(error)))  # A sensor that the app lists and never filled.
+            continue
+        audits.append(audit_stream(feed, feed.spans))
+    if not audits:
+        if reasons := [reason for _, reason in skipped if reason]:
+            raise DataError(reasons[0])
+        raise Offer(streams).refusal(", ".join(part.name for part in parts), ())
+    passed = file_notes((name, reason or "It holds no motion channel.") for name, reason in skipped)
+    return Audit(streams=tuple(audits), notes=(*stream_notes(audits), *passed))

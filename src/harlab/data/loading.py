@@ -1,0 +1,83 @@
+"""One recording of a study: read into memory, then cut for each source."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from harlab.data.annotations import Annotation
+from harlab.data.assembly import Cut, Framing, cut_recording
+from harlab.data.audit import StreamAudit, audit_stream
+from harlab.data.clock import Span
+from harlab.data.feed import Feed
+from harlab.data.fingerprints import KEPT, fingerprints
+from harlab.data.fusion import Recipe, clock_shifts, fuse, open_feeds
+from harlab.data.labeller import Labeller, uses_columns
+from harlab.data.labels import Classes
+from harlab.data.plan import DataPlan
+from harlab.data.takes import Take
+from harlab.data.windows import Recording
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    take: Take
+    recipes: dict[str, Recipe]  # by source
+    annotation: Annotation | None
+    spans: dict[Feed, list[Span]]
+    audits: dict[Feed, StreamAudit]
+    prints: dict[Feed, list[str]]
+
+    @classmethod
+    def read(
+        cls, take: Take, recipes: dict[str, Recipe], annotation: Annotation | None, plan: DataPlan
+    ) -> "Loaded":
+        everything = [terms for recipe in recipes.values() for terms in recipe]
+        feeds = open_feeds(everything, plan.data, labels=uses_columns(take, plan) and not annotation)
+        spans = {feed: list(feed.spans) for feed in feeds}
+        audits, prints = {}, {}
+        for feed, own in spans.items():
+            audits[feed] = audit_stream(feed, own, subject=take.subject, recording=take.name)
+            prints[feed] = fingerprints(
+                np.hstack([span.rows.values[:3, span.first : span.stop] for span in own])
+            )
+        return cls(take, recipes, annotation, spans, audits, prints)
+
+    def spellings(self) -> list[str]:
+        """Its labels, as they are written."""
+        if self.annotation:
+            return list(self.annotation.rows["label"])
+        return [self.take.label or "", *(text for feed in self.spans for text in feed.labels)]
+
+    def cut(
+        self, classes: Classes, framing: Framing, plan: DataPlan
+    ) -> tuple[dict[str, Cut], list[tuple[str, str]]]:
+        """The cut for each source, and findings by file. The rows are let go."""
+        shifts = clock_shifts(self.spans)
+        labeller = Labeller(self.take, self.annotation, shifts, classes, plan)
+        findings = labeller.findings(max(audit.duration_s for audit in self.audits.values()))
+        cuts = {}
+        for source, recipe in self.recipes.items():
+            feeds = self._feeds(source)
+            blocks = fuse(recipe, {feed: self.spans[feed] for feed in feeds}, shifts, framing.rate)
+            labelled = ((block, piece.start, labeller(piece, feeds)) for block, piece in blocks)
+            files = tuple(dict.fromkeys(feed.name for feed in feeds))
+            prints = tuple(digest for feed in feeds for digest in self.prints[feed][:KEPT])
+            reference, stretches, seconds = cut_recording(labelled, framing)
+            cuts[source] = Cut(
+                Recording(self.take.subject, self.take.name, files, prints, reference), stretches, seconds
+            )
+            alone = max(self.audits[feed].duration_s - self.audits[feed].gap_s for feed in feeds)
+            notes = {
+                f"Over a fifth is lost to {source!r}, whose files share too little time.": sum(seconds)
+                < 0.8 * alone - 1,
+                "It is shorter than a window.": not stretches,
+                "None of it is labelled.": stretches and not len(reference.label),
+            }
+            findings += [(files[0], note) for note, holds in notes.items() if holds]
+        for spans in self.spans.values():
+            spans.clear()
+        return cuts, findings
+
+    def _feeds(self, source: str) -> list[Feed]:
+        own = {feed.stream: feed for feed in self.spans}
+        return list(dict.fromkeys(own[term.stream] for terms in self.recipes[source] for term in terms))
