@@ -1,11 +1,12 @@
 """The `harlab` command. Commands import what they need when they run, so that `--help` is instant."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from harlab.cli import data, stats
+import harlab
+from harlab.cli import data, models, stats, studies
 from harlab.cli.console import note
 from harlab.errors import HarlabError
 
@@ -31,5 +32,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(data.app)
+for commands in (studies, data, models):
+    app.add_typer(commands.app)
 app.add_typer(stats.app, name="stats")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"harlab {harlab.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass

@@ -13,6 +13,12 @@ def note(text: str) -> None:
     typer.echo(text, err=True)
 
 
-def show_table(frame: "pd.DataFrame") -> None:
+def show_table(frame: "pd.DataFrame", decimals: int | None = None) -> None:
     """Write a table of results to standard output. Cells are never cut to fit the terminal."""
-    typer.echo(frame.to_string(index=False, float_format=lambda value: f"{value:.4g}", na_rep="-"))
+
+    def shown(value: float) -> str:
+        if decimals is not None:
+            return f"{value:.{decimals}f}"
+        return f"{value:.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
+
+    typer.echo(frame.to_string(index=False, float_format=shown, na_rep="-"))

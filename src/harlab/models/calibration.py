@@ -1,9 +1,9 @@
-"""Temperature scaling, and the error that says whether confidence can be believed."""
+"""Temperature scaling, so that a confidence of 0.8 is right four times in five."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-_TEMPERATURES = np.geomspace(0.4, 8, 48)
+_TEMPERATURES = np.geomspace(0.4, 12, 48)
 # A few subjects give a noisy estimate, so it is drawn towards 1 as if this many more had agreed with that.
 _PRIOR_SUBJECTS = 2
 

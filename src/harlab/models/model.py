@@ -11,17 +11,18 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from harlab.atomic import replacing
+from harlab.data import Strict
 from harlab.errors import ModelFileError
 from harlab.models.features import Floats
 from harlab.models.layers import Layer
 from harlab.models.network import Network, front_for
 from harlab.models.recipe import Recipe
-from harlab.models.signature import Record, Signature
+from harlab.models.signature import Signature
 
 FORMAT = 1
 
 
-class Origin(Record):
+class Origin(Strict):
     """Where a model came from. It names no subject and holds no sample."""
 
     harlab: str  # version
@@ -37,7 +38,7 @@ class Origin(Record):
     fingerprints: tuple[str, ...] = ()  # one-way digests of the training recordings
 
 
-class _Header(Record):
+class _Header(Strict):
     signature: Signature
     recipe: Recipe
     origin: Origin

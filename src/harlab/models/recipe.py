@@ -3,7 +3,9 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
+
+from harlab.data import Strict
 
 Family = Literal["mlp", "cnn", "lstm", "cnn-lstm"]
 FeatureSet = Literal["basic", "extended"]
@@ -25,10 +27,8 @@ _RATES = {"mlp": 0.006, "cnn": 0.006, "lstm": 0.012, "cnn-lstm": 0.012}
 FAMILIES = tuple(_SHAPES)
 
 
-class Recipe(BaseModel):
+class Recipe(Strict):
     """Everything that decides a network but its data. docs/models.md explains each option."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     family: Family
     conv: Sizes | None = None
@@ -70,6 +70,11 @@ class Recipe(BaseModel):
             if sizes is not None and self.conv and len(sizes) not in (1, len(self.conv)):
                 raise ValueError(f"'{key}' needs one size, or one for each layer of conv = {list(self.conv)}")
         return self
+
+    @property
+    def inputs(self) -> tuple[object, ...]:
+        """The options that decide what the layers are fed. Recipes that agree in them can share that work."""
+        return self.features, self.magnitudes, self.rotation, self.shifts
 
     def steps(self, windows: int) -> int:
         """The number of updates for a training set. Left alone, small sets get more epochs than large ones."""

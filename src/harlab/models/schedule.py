@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from harlab.models.examples import Examples, Integers
 from harlab.models.recipe import Recipe
-from harlab.models.stepping import Batches
+from harlab.models.stepping import Batches, Source
 
 CHUNK = 64  # steps in one call of the compiled loop; progress and interrupts are seen between calls
 _WARM_UP = 0.15
@@ -37,7 +37,7 @@ class Schedule:
         """The windows that the first `held_steps` steps never saw."""
         return self.scored[np.isin(self._examples.subject[self.scored], self.held_subjects)]
 
-    def batches(self, done: int, rotations: int) -> tuple[NDArray[np.intp], Batches]:
+    def batches(self, done: int, source: Source) -> Batches:
         """The chunk that follows `done` steps. Past the last step the rate is zero, and weights stay put."""
         examples, rng, shape = self._examples, self._rng, (CHUNK, self._recipe.batch_size)
         if done == self.held_steps:
@@ -48,13 +48,16 @@ class Schedule:
             self._queue = np.concatenate([self._queue, *(rng.permutation(pool) for _ in range(passes))])
         rows, self._queue = self._queue[:size].reshape(shape), self._queue[size:]
 
-        start, first, stop = examples.start[rows], None, None
-        if examples.margin:
+        start = examples.start[rows] if source.length else rows.astype(np.int32)
+        first = stop = rotation = None
+        if source.rotations is not None:
+            rotation = rng.integers(len(source.rotations), size=shape, dtype=np.int32)
+        if source.length and examples.margin:
             reach = rng.integers(math.ceil(examples.margin / _FALSE_ENDS), size=(2, *shape), dtype=np.int32)
             first = np.maximum(examples.first[rows], start - reach[0])
             stop = np.minimum(examples.stop[rows], start + examples.length + reach[1])
         through = (done + np.arange(CHUNK) + 0.5) / self.steps
         rate = self._recipe.learning_rate * np.minimum(through / _WARM_UP, (1 - through) / (1 - _WARM_UP))
         label = np.searchsorted(self.classes, examples.label[rows]).astype(np.int32)
-        rotation = rng.integers(rotations, size=shape, dtype=np.int32)
-        return rows, Batches(start, first, stop, rotation, label, rate.clip(0).astype(np.float32))
+        settings = np.broadcast_arrays(rate.clip(0), self._recipe.weight_decay, self._recipe.label_smoothing)
+        return Batches(start, first, stop, rotation, label, *np.array(settings, np.float32))

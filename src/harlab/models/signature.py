@@ -1,19 +1,14 @@
 """What a trained model expects and gives. It travels in model files and in exports."""
 
-from typing import Any, Self
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from harlab.data import ReadOptions, Strict
 from harlab.models.context import LONGEST_SPAN
 
 
-class Record(BaseModel):
-    """Base of what is stored as JSON."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Smoothing(Record):
+class Smoothing(Strict):
     """A chain over the classes, for decoding a sequence of windows.
 
     A window's evidence for class k is `probability[k] / prior[k]`. Live, with `belief` starting as the first
@@ -22,9 +17,10 @@ class Smoothing(Record):
 
     transitions: tuple[tuple[float, ...], ...]  # [a][b]: the chance that b follows a in the next window
     prior: tuple[float, ...]
+    temperature: float = 1.0  # calibrates: beliefs are reported as normalise(belief ** (1 / temperature))
 
 
-class Signature(Record):
+class Signature(Strict):
     """The model takes `span` samples of `channels` at `rate`, and labels the `length` in their middle."""
 
     classes: tuple[str, ...] = Field(min_length=1)
@@ -35,8 +31,8 @@ class Signature(Record):
     step: int = Field(ge=1)
     margin: int = Field(default=0, ge=0, le=LONGEST_SPAN)
     smoothing: Smoothing | None = None
-    spans: dict[str, tuple[str, str]] = {}  # measures: from the start of one activity to the end of another
-    reading: dict[str, Any] = {}  # how the study described files that do not describe themselves
+    spans: dict[str, tuple[str, str]] = Field(default_factory=dict)  # to measure: first and last activity
+    reading: ReadOptions = ReadOptions()  # how the study described files that do not describe themselves
 
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
@@ -55,3 +51,11 @@ class Signature(Record):
     def delay_s(self) -> float:
         """How long after a window's end its answer can come in live use, because of the context."""
         return self.margin / self.rate
+
+    def summary(self) -> str:
+        """What goes in and what comes out, in a sentence."""
+        delay = f" Its context delays live answers by {self.delay_s:g} s." if self.margin else ""
+        return (
+            f"{self.span} samples of {', '.join(self.channels)} at {self.rate:g} Hz give one of "
+            f"{', '.join(self.classes)}.{delay}"
+        )

@@ -8,7 +8,6 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array, lax
-from jax.typing import ArrayLike
 
 from harlab.models.context import rows_seen
 from harlab.models.layers import Layer
@@ -24,14 +23,12 @@ class Source(eqx.Module):
 
     rows: Array  # (samples, channels), or for an MLP (windows, features)
     rotations: Array | None  # (choices, channels, channels)
-    weight_decay: ArrayLike
-    label_smoothing: ArrayLike
     length: int | None = eqx.field(static=True)  # None where a window is a single row
     margin: int = eqx.field(static=True)
 
 
 class Batches(NamedTuple):
-    """A run of steps. Each array is (steps, batch), but `rate`, which is (steps,)."""
+    """A run of steps. Up to `label` the arrays are (steps, batch), and after it (steps,)."""
 
     start: Any
     first: Any
@@ -39,6 +36,8 @@ class Batches(NamedTuple):
     rotation: Any
     label: Any
     rate: Any
+    weight_decay: Any
+    label_smoothing: Any
 
 
 def initial_state(layers: tuple[Layer, ...]) -> State:
@@ -60,7 +59,7 @@ def advance(
         if source.rotations is not None:
             x = x @ source.rotations[batch.rotation]
         scores = logits(layers, mean, scale, x)
-        target = optax.smooth_labels(jax.nn.one_hot(batch.label, scores.shape[1]), source.label_smoothing)
+        target = optax.smooth_labels(jax.nn.one_hot(batch.label, scores.shape[1]), batch.label_smoothing)
         return jnp.mean(optax.softmax_cross_entropy(scores, target))
 
     def step(at: Array, carried: tuple[State, Array]) -> tuple[State, Array]:
@@ -68,7 +67,7 @@ def advance(
         batch = jax.tree.map(lambda array: array[at], batches)
         value, gradient = jax.value_and_grad(loss)(layers, batch)
         direction, moments = _ADAM.update(gradient, moments)
-        layers = jax.tree.map(lambda w, d: w - batch.rate * (d + source.weight_decay * w), layers, direction)
+        layers = jax.tree.map(lambda w, d: w - batch.rate * (d + batch.weight_decay * w), layers, direction)
         return (layers, moments), total + value
 
     state, total = lax.fori_loop(0, count, step, (state, jnp.float32(0)))

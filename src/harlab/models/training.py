@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,7 +23,7 @@ from harlab.models.network import Network, front_for
 from harlab.models.recipe import Recipe
 from harlab.models.schedule import CHUNK, Schedule
 from harlab.models.stepping import Source, advance, advance_together, initial_state
-from harlab.models.vectors import find_vectors, rotations
+from harlab.models.vectors import Vector, find_vectors, rotations
 
 Progress = Callable[[float], None]
 
@@ -44,6 +45,16 @@ class Fitted:
 
     network: Network
     classes: Integers
+    rehearsal: "Rehearsal | None"
+
+
+@dataclass(frozen=True, eq=False)
+class Rehearsal:
+    """The calibrated network part-way through training, and the training subjects whom it had not yet seen."""
+
+    network: Network
+    subjects: Integers
+    temperature: float
 
 
 class Trainer:
@@ -64,8 +75,13 @@ class Trainer:
             bank = rotations(self._vectors, self._rows.shape[1], recipe.rotation) if turns else None
         rows = _on_device(self._rows)
         self._rows = np.asarray(rows)
-        decay, smoothing = np.float32(recipe.weight_decay), np.float32(recipe.label_smoothing)
-        self._source = Source(rows, jax.device_put(bank), decay, smoothing, length, examples.margin)
+        self._source = Source(rows, jax.device_put(bank), length, examples.margin)
+
+    def using(self, recipe: Recipe) -> "Trainer":
+        """A trainer that shares this one's prepared inputs, for a recipe with the same `inputs`."""
+        other = copy(self)
+        other.recipe = recipe
+        return other
 
     def fit(self, fits: Sequence[Fit], progress: Progress = lambda share: None) -> list[Fitted]:
         """Train the fits, together where their shapes agree.
@@ -111,14 +127,9 @@ class Trainer:
         if self._source.length:
             within = np.linspace(0, examples.length - 1, 4).astype(np.int32)
             sample = (examples.start[sample, None] + within).ravel()
-        values = self._rows[sample].astype(np.float64)
-        mean, variance = values.mean(axis=0), values.var(axis=0)
-        for vector in self._vectors if self._source.length else ():
-            variance[list(vector.axes)] = variance[list(vector.axes)].mean()  # rotation mixes the axes
-        constant = variance <= (1e-5 * mean) ** 2 + 1e-20
-        scale = np.where(constant, 1, np.sqrt(variance))
+        mean, scale = standardisation(self._rows[sample], self._vectors if self._source.length else ())
         layers = self._layers(len(schedule.classes), rng)
-        return schedule, Network(self._front, mean.astype(np.float32), scale.astype(np.float32), layers)
+        return schedule, Network(self._front, mean, scale, layers)
 
     def _train(self, group: list[tuple[Schedule, Network]], progress: Progress) -> list[Fitted]:
         alone = len(group) == 1
@@ -135,18 +146,14 @@ class Trainer:
 
         state = jax.device_put(stacked([initial_state(network.layers) for _, network in group]))
         mean, scale = stacked([(network.mean, network.scale) for _, network in group])
-        choices = 1 if self._source.rotations is None else len(self._source.rotations)
-        steps, temperatures = max(schedule.steps for schedule, _ in group), [1.0] * len(group)
+        steps = max(schedule.steps for schedule, _ in group)
+        rehearsals: dict[int, Rehearsal] = {}
         for done in range(0, steps, CHUNK):
             if due := [at for at, (schedule, _) in enumerate(group) if 0 < schedule.held_steps == done]:
                 so_far = networks(state[0])
-                for at in due:
-                    temperatures[at] = self._temperature(so_far(at), group[at][0])
-            drawn = [schedule.batches(done, choices) for schedule, _ in group]
-            if self._source.length is None:
-                drawn = [(rows, batches._replace(start=rows.astype(np.int32))) for rows, batches in drawn]
+                rehearsals |= {at: self._rehearse(so_far(at), group[at][0]) for at in due}
             count = min(CHUNK, steps - done)
-            batches = stacked([batches for _, batches in drawn])
+            batches = stacked([schedule.batches(done, self._source) for schedule, _ in group])
             state, loss = program(state, mean, scale, batches, np.int32(count), self._source)
             worst = np.asarray(loss).max()
             if not worst < _DIVERGED * math.log(1 + len(group[0][0].classes)):
@@ -156,12 +163,25 @@ class Trainer:
                 )
             progress(len(group) * count / steps)
         final = networks(state[0])
-        return [Fitted(_cooled(final(at), t), group[at][0].classes) for at, t in enumerate(temperatures)]
+        return [
+            Fitted(_cooled(final(at), one.temperature) if one else final(at), group[at][0].classes, one)
+            for at, one in enumerate(map(rehearsals.get, range(len(group))))
+        ]
 
-    def _temperature(self, network: Network, schedule: Schedule) -> float:
+    def _rehearse(self, network: Network, schedule: Schedule) -> Rehearsal:
         rows = _thinned(schedule.held_out())
         label = np.searchsorted(schedule.classes, self.examples.label[rows])
-        return temperature(network(self.examples.spans(rows)), label, len(schedule.held_subjects))
+        found = temperature(network(self.examples.spans(rows)), label, len(schedule.held_subjects))
+        return Rehearsal(_cooled(network, found), schedule.held_subjects, found)
+
+
+def standardisation(values: Floats, vectors: Sequence[Vector] = ()) -> tuple[Floats, Floats]:
+    """The mean and scale of each column. A vector's axes share one scale, because rotation mixes them."""
+    mean, variance = values.mean(axis=0, dtype=np.float64), values.var(axis=0, dtype=np.float64)
+    for vector in vectors:
+        variance[list(vector.axes)] = variance[list(vector.axes)].mean()
+    constant = variance <= (1e-5 * mean) ** 2 + 1e-20
+    return mean.astype(np.float32), np.where(constant, 1, np.sqrt(variance)).astype(np.float32)
 
 
 def _thinned(rows: NDArray[np.intp]) -> NDArray[np.intp]:
