@@ -1,4 +1,4 @@
-"""A trained model to and from TensorFlow Lite, and to Keras. Importing this loads neither of them, nor JAX."""
+"""A trained model to and from TensorFlow Lite, and to Keras. Importing this loads neither, nor JAX."""
 
 from harlab.export.exporting import Format, export_model
 from harlab.export.keras_backend import import_keras

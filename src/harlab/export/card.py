@@ -26,8 +26,8 @@ def card_for(model: "Model", identity: Identity, exported: Exported, *, int8: bo
     paragraphs = [
         f"# {exported.path.name}",
         _block([f"name     {identity.name}", f"version  {identity.version}", f"author   {identity.author}"]),
-        f"An activity classifier of harlab's {model.recipe.family} family, trained on {origin.windows:,} windows "
-        f"from {origin.subjects:,} subjects. The file has {exported.size:,} bytes, with "
+        f"An activity classifier of harlab's {model.recipe.family} family, trained on {origin.windows:,} "
+        f"windows from {origin.subjects:,} subjects. The file has {exported.size:,} bytes, with "
         f"{'int8' if int8 else 'float32'} weights.",
         *_input(signature),
         "## Output",
@@ -45,22 +45,22 @@ def _input(signature: Signature) -> Iterator[str]:
     span, rate, width = signature.span, signature.rate, max(map(len, signature.channels))
     yield "## Input"
     yield (
-        f"float32, `[1, {len(signature.channels)}, {span}]`: {span} samples of the first channel, oldest first, "
-        f"then {span} of the next, and so on. Give raw values in these units, with Android's axes and signs. "
-        "Scaling and features are inside the model."
+        f"float32, `[1, {len(signature.channels)}, {span}]`: {span} samples of the first channel, oldest "
+        f"first, then {span} of the next, and so on. Give raw values in these units, with Android's axes and "
+        "signs. Scaling and features are inside the model."
     )
     rows = enumerate(zip(signature.channels, signature.units, strict=True))
     yield _block(f"{at:<3}{name:<{width}}  {unit}" for at, (name, unit) in rows)
     yield (
-        f"The samples must be evenly spaced at **{rate:g} Hz**. Devices do not deliver the rate that is asked "
-        f"for, so resample by their timestamps. Run the model every {signature.step} samples "
+        f"The samples must be evenly spaced at **{rate:g} Hz**. Devices do not deliver the rate that is "
+        f"asked for, so resample by their timestamps. Run the model every {signature.step} samples "
         f"({signature.step / rate:g} s), and never across a gap."
     )
     if signature.margin:
         yield (
-            f"The answer is for the middle {signature.length} samples. The {signature.margin} on each side are "
-            f"context, which in live use adds a **delay of {signature.delay_s:g} s** after the window's end. At "
-            "the start and end of a recording, mirror the signal about its first and last sample."
+            f"The answer is for the middle {signature.length} samples. The {signature.margin} on each side "
+            f"are context, which in live use adds a **delay of {signature.delay_s:g} s** after the window's "
+            "end. At a gap and at a recording's ends, mirror the signal about its first and last sample."
         )
     else:
         yield f"The answer is for the whole {span / rate:g} s, with no delay after its last sample."
@@ -75,8 +75,8 @@ def _smoothing(smoothing: Smoothing, step: int) -> Iterator[str]:
     yield (
         "The model was made to be smoothed, but the file keeps no state, so the app does it. Set "
         "`expected = prior` at the start and after each gap. For each window, call "
-        "`expected, smoothed = smooth(expected, probabilities)` and use `smoothed`. `transitions[a][b]` is the "
-        f"chance that label b follows label a, for windows that start {step} samples apart."
+        "`expected, smoothed = smooth(expected, probabilities)` and use `smoothed`. `transitions[a][b]` is "
+        f"the chance that label b follows label a, for windows that start {step} samples apart."
     )
     yield (
         f"```python\nimport numpy as np\n\ntransitions = np.array([\n{rows}])\n"

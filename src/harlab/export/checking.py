@@ -37,24 +37,24 @@ def windows_to_check(model: Model, given: ArrayLike | None) -> Floats:
 def compare(network: Network, windows: Floats, runs: Sequence[Floats], *, int8: bool) -> tuple[float, float]:
     """The largest difference in probability and the share of equal labels, in the worst of an export's runs.
 
-    An int8 export is held to the same tolerance as any, against the network with its weights rounded alike. That
-    tells a faulty file from the cost of rounding, which has its own limit.
+    An int8 export is held to the same tolerance as any, against the network with its weights rounded alike.
+    That tells a faulty file from the cost of rounding, which has its own limit.
     """
     trained, exported = network(windows), np.stack(runs)
     fault = np.abs(exported - (_rounded(network)(windows) if int8 else trained)).max()
     if not fault <= TOLERANCE:
         raise ExportError(
-            f"The export's probabilities differ from the model's by up to {fault:.2g} on {len(windows)} windows, "
-            f"where {TOLERANCE:g} is allowed, so nothing was written. If a channel barely varies for its size, "
-            "rounding can cause this: train without it. Otherwise this is a fault in harlab; please report it."
+            f"The export's probabilities differ from the model's by up to {fault:.2g} on {len(windows)} "
+            f"windows, where {TOLERANCE:g} is allowed, so nothing was written. If a channel barely varies "
+            "for its size, rounding can cause this: train without it. Otherwise the fault is harlab's."
         )
     equal = exported.argmax(axis=2) == trained.argmax(axis=1)
     ranked = np.sort(np.pad(trained, ((0, 0), (1, 0))))
     clear = ranked[:, -1] - ranked[:, -2] > CLEAR_LEAD
     if (changed := (clear & ~equal.all(axis=0)).sum()) > MOST_CHANGED * clear.sum():
         raise ExportError(
-            f"Int8 weights change {changed} of the {clear.sum()} labels that the model gives clearly, so nothing "
-            "was written. Export it without int8."
+            f"Int8 weights change {changed} of the {clear.sum()} labels that the model gives clearly, so "
+            "nothing was written. Export it without int8."
         )
     return float(np.abs(exported - trained).max()), float(equal.mean(axis=1).min())
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from harlab.export.fronts import emit_front
 from harlab.export.graph import Graph, Tensor
 from harlab.models.layers import LSTM, Conv, Dense, Flatten, Frames, Layer, Pool
@@ -33,7 +35,7 @@ EMITTERS: dict[type[Layer], Callable[[Graph, Any, Tensor], Tensor]] = {
 def emit(network: Network, samples: Tensor) -> Tensor:
     """Raw samples (batch, channels, time) -> probabilities (batch, classes)"""
     graph = samples.graph
-    x = (emit_front(network.front, samples) - network.mean) * (1 / network.scale)
+    x = (emit_front(network.front, samples) - network.mean) * np.reciprocal(network.scale)
     for layer in network.layers:
         x = EMITTERS[type(layer)](graph, layer, x)
     return graph.softmax(x)

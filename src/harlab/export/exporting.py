@@ -36,7 +36,7 @@ def export_model(
 
     The export takes raw samples in SI units, shaped (1, channels, span). It is first run against the model on
     the windows of `check`, shaped (windows, channels, span), or else on made-up ones. If they disagree,
-    `ExportError` is raised and nothing is written. `name` defaults to the model's name in its study.
+    `ExportError` is raised and nothing is written. `name` defaults to the source and model of the study.
     """
     from harlab.export.checking import compare, windows_to_check
 
@@ -45,7 +45,9 @@ def export_model(
     if int8 and format != "tflite":
         raise OptionError("Only the tflite format has int8 weights. Leave out int8, or choose tflite.")
     windows = windows_to_check(model, check)
-    identity = Identity(name or model.origin.model, str(version), author or "harlab")
+    identity = Identity(
+        name or f"{model.origin.source}_{model.origin.model}", str(version), author or "harlab"
+    )
     path = Path(out, identity.file_name(model.recipe.family, format, int8=int8))
     card = path.with_name(f"{path.name}.md")
     try:

@@ -28,7 +28,8 @@ def _features(front: Features, x: Tensor) -> list[Tensor]:
     graph, time = x.graph, x.shape[2]
     if front.extended:
         x = _with_magnitudes(x, front.vectors)
-    mean, high, low = _average(x), graph.reduce("max", x, 2), graph.reduce("min", x, 2)
+    high, low = graph.reduce("max", x, 2), graph.reduce("min", x, 2)
+    mean = low + _average(x - low)  # exact for a constant, in whatever order a runtime adds
     half = time // 2 + 1
     median = _average(graph.cut(graph.largest(x, half), 2, (time - 1) // 2, half))
     # Centring first matters: on a still sensor, the mean of squares less the squared mean is all rounding.

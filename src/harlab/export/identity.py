@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-# ML Kit cuts a file's name at the first dot, splits it at dashes, and demands `cnn` or `mlp` as the second part.
+# ML Kit cuts a file's name at the first dot, splits it at dashes, and wants `cnn` or `mlp` second.
 _ML_KIT_FAMILIES = {"lstm": "cnn-lstm"}
 
 

@@ -1,4 +1,4 @@
-"""Seeded windows that a body-worn sensor could have recorded, for checking an export without anyone's data."""
+"""Seeded windows that a body-worn sensor could have recorded, to check an export without anyone's data."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def made_up_windows(signature: Signature, mean: Floats, scale: Floats) -> Floats
     count = int(np.clip(_VALUES // (channels * signature.span), _FEWEST, _MOST))
     each, time = (count, channels, 1), np.arange(signature.span) / signature.rate
     mean, scale = mean[:channels, None], scale[:channels, None]  # both fronts begin with the channels' values
-    level = mean + scale * rng.normal(scale=0.7, size=each)
+    level = mean + 0.7 * scale * rng.standard_normal(each, np.float32)
     movement = rng.normal(scale=0.1, size=(count, channels, len(time)))
     for harmonic in (1, 2, 3):
         phase = harmonic * rng.uniform(0.2, 2.5, (count, 1, 1)) * time + rng.random(each)
