@@ -52,14 +52,14 @@ class Offer:
                 f"{own[0].stream.table.name} and {own[1].stream.table.name} both hold {channel}. "
                 "Tell them apart with {device} or {recording} in data.files, or give each as a recording."
             )
+        if own:
+            return own[:1]
         parts = [
             (self._terms.get((False, fold(device), f"{part}_{axis}")), sign)
             for part, sign in _SUMS.get(sensor, ())
         ]
         summed = [Term(found[0].stream, found[0].column, sign) for found, sign in parts if found]
-        return own[:1] or (
-            summed if len(summed) == 2 else self._terms.get((True, fold(device), name), [])[:1]
-        )
+        return summed if len(summed) == 2 else self._terms.get((True, fold(device), name), [])[:1]
 
     def refusal(self, name: str, missing: Iterable[str]) -> DataError:
         missing = list(missing)

@@ -70,7 +70,7 @@ class Pace:
         usual = middle(moved)
         if len(moved) < 0.55 * len(steps):
             shared = np.diff(np.flatnonzero(steps))
-            period = usual / (shared.mean() if len(shared) else len(steps))
+            period = usual / (float(shared.mean()) if len(shared) else len(steps))
             return cls(period, max(GAP_SECONDS, GAP_PERIODS * period, 1.5 * usual), usual)
         period = float(steps[steps <= max(GAP_SECONDS, GAP_PERIODS * usual)].mean())
         return cls(period, max(GAP_SECONDS, GAP_PERIODS * period), 0.0)

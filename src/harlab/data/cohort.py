@@ -84,7 +84,7 @@ def load_cohort(
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS)) as pool:
         loaded = list(pool.map(read, [take for take in takes if seen.recipes[take]]))
     checks.check_units(feed for one in loaded for feed in one.spans)
-    prints = [(one.take, feed.name, own) for one in loaded for feed, own in one.prints.items()]
+    prints = [(one.take, feed.name, own) for one in loaded for (feed, _), own in one.prints.items()]
     notes = checks.check_copies(prints, refuse=not allow_copies)
     audits = [audit for one in loaded for audit in one.audits.values()]
     framing = _framing(plan, audits, rate, length, step)

@@ -32,7 +32,7 @@ class Feed:
         self.gap_s = 0.0
         self._repaired = False
         self._notes = [stream.note] if stream.note and options.sign is None else []
-        if stream.clock.column is None and stream.clock.factor is None:
+        if stream.table.sample and stream.clock.column is None and stream.clock.factor is None:
             raise DataError(
                 f"{self.name} has no time column that harlab knows. Under [data], name it with time, "
                 "or give the samples per second with rate (on the command line, --rate)."

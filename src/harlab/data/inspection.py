@@ -16,7 +16,6 @@ def inspect_recording(source: Source, options: ReadOptions | None = None) -> Aud
     audits = []
     for stream in streams:
         if not (columns := [column for column in stream.columns if column.sensor]):
-            skipped += [] if stream.sparse else [(stream.table.name, "")]
             continue
         try:
             feed = Feed(stream, columns, options)
@@ -26,6 +25,8 @@ def inspect_recording(source: Source, options: ReadOptions | None = None) -> Aud
             skipped.append((stream.table.name, str(error)))  # A sensor that the app lists and never filled.
             continue
         audits.append(audit_stream(feed, feed.spans))
+    moving = {stream.table for stream in streams if any(column.sensor for column in stream.columns)}
+    skipped += [(stream.table.name, "") for stream in streams if stream.table not in moving]
     if not audits:
         if reasons := [reason for _, reason in skipped if reason]:
             raise DataError(reasons[0])

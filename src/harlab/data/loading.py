@@ -1,12 +1,15 @@
 """One recording of a study: read into memory, then cut for each source."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from harlab.data.annotations import Annotation
 from harlab.data.assembly import Cut, Framing, cut_recording
 from harlab.data.audit import StreamAudit, audit_stream
+from harlab.data.checks import check_memory
 from harlab.data.clock import Span
 from harlab.data.feed import Feed
 from harlab.data.fingerprints import KEPT, fingerprints
@@ -25,7 +28,7 @@ class Loaded:
     annotation: Annotation | None
     spans: dict[Feed, list[Span]]
     audits: dict[Feed, StreamAudit]
-    prints: dict[Feed, list[str]]
+    prints: dict[tuple[Feed, str], list[str]]  # of each device's first sensor
 
     @classmethod
     def read(
@@ -33,13 +36,18 @@ class Loaded:
     ) -> "Loaded":
         everything = [terms for recipe in recipes.values() for terms in recipe]
         feeds = open_feeds(everything, plan.data, labels=uses_columns(take, plan) and not annotation)
-        spans = {feed: list(feed.spans) for feed in feeds}
-        audits, prints = {}, {}
+        spans = {feed: list(_within_memory(feed)) for feed in feeds}
+        audits = {
+            feed: audit_stream(feed, own, subject=take.subject, recording=take.name)
+            for feed, own in spans.items()
+        }
+        prints = {}
         for feed, own in spans.items():
-            audits[feed] = audit_stream(feed, own, subject=take.subject, recording=take.name)
-            prints[feed] = fingerprints(
-                np.hstack([span.rows.values[:3, span.first : span.stop] for span in own])
-            )
+            for device in dict.fromkeys(column.device for column in feed.columns):
+                rows = [at for at, column in enumerate(feed.columns) if column.device == device][:3]
+                prints[feed, device] = fingerprints(
+                    np.hstack([span.rows.values[rows, span.first : span.stop] for span in own])
+                )
         return cls(take, recipes, annotation, spans, audits, prints)
 
     def spellings(self) -> list[str]:
@@ -61,7 +69,11 @@ class Loaded:
             blocks = fuse(recipe, {feed: self.spans[feed] for feed in feeds}, shifts, framing.rate)
             labelled = ((block, piece.start, labeller(piece, feeds)) for block, piece in blocks)
             files = tuple(dict.fromkeys(feed.name for feed in feeds))
-            prints = tuple(digest for feed in feeds for digest in self.prints[feed][:KEPT])
+            used = {(term.stream, term.column.device) for terms in recipe for term in terms}
+            own = [
+                found[:KEPT] for (feed, device), found in self.prints.items() if (feed.stream, device) in used
+            ]
+            prints = tuple(chain(*own))
             reference, stretches, seconds = cut_recording(labelled, framing)
             cuts[source] = Cut(
                 Recording(self.take.subject, self.take.name, files, prints, reference), stretches, seconds
@@ -81,3 +93,10 @@ class Loaded:
     def _feeds(self, source: str) -> list[Feed]:
         own = {feed.stream: feed for feed in self.spans}
         return list(dict.fromkeys(own[term.stream] for terms in self.recipes[source] for term in terms))
+
+
+def _within_memory(feed: Feed) -> Iterator[Span]:
+    """A packed file shows its size only as it is read."""
+    for span in feed.spans:
+        check_memory(feed.samples * (20 + 4 * len(feed.columns)))
+        yield span

@@ -13,7 +13,7 @@ from harlab.data.limits import MAX_RATE, MIN_RATE
 from harlab.data.vocabulary import UNITS, squash_unit
 from harlab.errors import OptionError
 
-Rate = Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)]
+Rate = Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE, strict=True)]
 TimeUnit = Literal["s", "ms", "us", "ns"]
 
 
@@ -78,8 +78,8 @@ class LabelsTable(Strict):
 
 
 class WindowsTable(Strict):
-    length: Annotated[float, Field(gt=0, le=3600)] = 2.0  # seconds
-    overlap: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    length: Annotated[float, Field(gt=0, le=3600, strict=True)] = 2.0  # seconds
+    overlap: Annotated[float, Field(ge=0, lt=1, strict=True)] = 0.5
 
 
 class DataPlan(Strict):

@@ -60,9 +60,7 @@ def _number(cell: str) -> float:
 
 
 def _in_g(table: Table) -> bool:
-    cells = [
-        row[1:4] for row in table.sample if all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row[1:4])
-    ]
+    cells = [row[1:4] for row in table.sample if re.fullmatch(r"(-?\d+[.,]\d+ ?){3}", " ".join(row[1:4]))]
     return bool(cells) and statistics.median(max(abs(_number(cell)) for cell in row) for row in cells) < 3
 
 

@@ -1,9 +1,11 @@
 """Work out from a table's header which of its columns are channels, time and labels."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import zip_longest
 
 from harlab.data import sensor_logger, vocabulary
 from harlab.data.plan import ReadOptions
@@ -13,7 +15,7 @@ from harlab.data.vocabulary import SECONDS, UNITS, Heading, read_heading, slug, 
 from harlab.errors import DataError
 from harlab.tables import MISSING, File, Table, find_column, fold
 
-_UNUSED = ("", "-")
+_KINDS = re.compile("(sensor|device)(_?(type|name|id))?")
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,10 @@ def describe(
         reading.spare,
         reading.note,
     )
+    if any(column.sensor for column in columns):
+        _refuse_interleaved(table, headings)
     groups = _by_rows(table, columns)
-    return [replace(stream, columns=group, sparse=len(groups) > 1) for group in groups]
+    return [replace(stream, columns=tuple(group), sparse=bool(key)) for key, group in groups.items()]
 
 
 def name_columns(table: Table, options: ReadOptions, profile: Profile) -> tuple[Heading, ...]:
@@ -190,7 +194,7 @@ def _assign(
         )
         if not sensor or column.channel in columns:
             column = Column(at, heading.slug, unit=heading.unit)
-        if column.name not in _UNUSED:
+        if column.name:
             columns.setdefault(column.channel, column)
     order = [*UNITS, ""]
     return tuple(
@@ -208,15 +212,24 @@ def _sensor_of_bare_axis(unit: str, hint: str) -> str:
     return hint if hint in fitting or not fitting else fitting[0]
 
 
-def _by_rows(table: Table, columns: tuple[Column, ...]) -> list[tuple[Column, ...]]:
-    """Part the sensors that leave many rows empty from those that fill them."""
-    sparse: dict[tuple[str, str], bool] = {}
+def _by_rows(table: Table, columns: tuple[Column, ...]) -> dict[str, list[Column]]:
+    """Part the sensors that leave many rows empty from those that fill them, which are under ""."""
+    cells = list(zip_longest(*table.sample, fillvalue=""))
+    groups: dict[str, list[Column]] = {}
+    sparse: dict[str, bool] = {}
     for column in columns:
-        if column.sensor and column.name.endswith("x"):
-            empty = sum(column.at >= len(row) or row[column.at].lower() in MISSING for row in table.sample)
-            sparse[column.device, column.sensor] = 4 * empty > len(table.sample)
-    groups: dict[object, list[Column]] = {}
-    for column in columns:
-        key = column.device, column.sensor
-        groups.setdefault(key if sparse.get(key) else None, []).append(column)
-    return [tuple(group) for group in groups.values()] or [()]
+        key = f"{column.device}.{column.sensor or column.name}"
+        if key not in sparse:
+            filled = [cell for own in cells[column.at :][:1] for cell in own if cell.lower() not in MISSING]
+            sparse[key] = 4 * len(filled) < 3 * len(table.sample)
+        groups.setdefault(key if sparse[key] else "", []).append(column)
+    return groups or {"": []}
+
+
+def _refuse_interleaved(table: Table, headings: Sequence[Heading]) -> None:
+    for at, heading in enumerate(headings):
+        if _KINDS.fullmatch(heading.slug) and len({row[at] for row in table.sample if at < len(row)}) > 1:
+            raise DataError(
+                f"{table.name}: the column {table.columns[at]!r} shows that rows of several sensors or "
+                "devices are mixed. Give each its own columns or its own file."
+            )

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from harlab.data.clock import middle
 from harlab.errors import DataError
 
 DAY = 86400.0
@@ -59,9 +60,10 @@ def guess_unit(stamps: NDArray[np.float64]) -> str | None:
     moved = steps[steps > 0]
     if not len(moved):
         return None
-    step = float(np.median(moved)) * len(moved) / len(steps)
+    step = middle(moved) * len(moved) / len(steps)
+    epoch = epoch_factor(middle(stamps))
     for unit, factor in FACTORS.items():
-        if factor == epoch_factor(float(np.median(stamps))) and 2e-4 <= step * factor <= 2:
+        if factor == epoch and 2e-4 <= step * factor <= 2:
             return unit
     if step in (1, 1e3, 1e6):
         return None

@@ -112,7 +112,11 @@ def _by_name(frame: pd.DataFrame) -> dict[str, str]:
         ]
         for role, spellings in _ROLES.items()
     }
-    return {role: columns[0] for role, columns in found.items() if columns}
+    roles = {role: columns[0] for role, columns in found.items() if columns}
+    rest = [
+        column for column in frame.columns if column not in roles.values() and frame[column].dtype.kind == "O"
+    ]
+    return {"label": rest[0]} | roles if len(rest) == 1 else roles  # ELAN names the column after its tier.
 
 
 def _by_shape(frame: pd.DataFrame) -> dict[str, str]:

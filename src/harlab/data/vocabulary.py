@@ -137,7 +137,12 @@ def subject_columns(headings: Sequence[Heading]) -> list[int]:
     return _ranked(headings, _SUBJECTS)
 
 
-def _ranked(headings: Sequence[Heading], spellings: Sequence[str]) -> list[int]:
-    names = [heading.slug.replace("_", "") for heading in headings]
+def _ranked(headings: Sequence[Heading], spellings: tuple[str, ...]) -> list[int]:
+    return list(_rank(tuple(heading.slug for heading in headings), spellings))
+
+
+@lru_cache
+def _rank(slugs: tuple[str, ...], spellings: tuple[str, ...]) -> list[int]:
+    names = [name.replace("_", "") for name in slugs]
     found = (at for spelling in spellings for at, name in enumerate(names) if re.fullmatch(spelling, name))
     return list(dict.fromkeys(found))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,8 @@ _DECIMAL = re.compile(r"[-+−]?\d*([.,])\d+(?:e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def fold(text: object) -> str:
+@lru_cache(maxsize=4096)
+def fold(text: str) -> str:
     """The spelling under which two names are the same: no case, and one space between words."""
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().replace("_", " ").split())
 

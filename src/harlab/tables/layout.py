@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 
 from harlab.tables.cells import is_value, is_word, proven_mark
 
@@ -12,7 +14,7 @@ Row = list[str]
 
 _SEPARATORS = "\t;,| "  # in order of preference: a comma beside a semicolon is a decimal mark
 _DECLARED = re.compile(r'"?sep=(.|\\t)"?[,;\t]*', re.IGNORECASE)
-_GLANCE = 10  # lines that settle the layout of a plain file
+GLANCE = 10  # lines that settle the layout of a plain file
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,24 @@ def split(line: str, separator: str) -> Row:
     return [cell.strip() for cell in cells] if '"' in line or line.strip() else []
 
 
+def plain_layout(lines: Sequence[str]) -> Layout | None:
+    """The layout of a file whose first lines are a header and rows of numbers, which most are."""
+    if len(lines) < GLANCE or lines[1].endswith(";") or any('"' in line or " " in line for line in lines[1:]):
+        return None
+    separator = next((mark for mark in "\t;," if mark in lines[0]), ",")
+    header, rows = _names(lines[0], separator), tuple(line.split(separator) for line in lines[1:])
+    if any(len(row) != len(header) for row in rows) or sum(map(is_value, rows[0])) < 3:
+        return None
+    return Layout(separator, proven_mark(chain(*rows)), header, (), 0, 1, rows, terminated=False)
+
+
+@lru_cache
+def _names(line: str, separator: str) -> tuple[str, ...]:
+    cells = split(line, separator)
+    return tuple(cells) if all(map(is_word, cells[1:])) and not line.startswith(("#", "//", "%")) else ()
+
+
 def find_layout(lines: Sequence[str]) -> Layout:
-    layout = _layout(lines[:_GLANCE])
-    plain = layout.skip <= 1 and layout.width > 2 and len(layout.sample) >= _GLANCE - 1
-    if plain and all(len(row) == layout.width and sum(map(is_value, row)) > 2 for row in layout.sample):
-        return layout
-    return _layout(lines)
-
-
-def _layout(lines: Sequence[str]) -> Layout:
     declared = _DECLARED.fullmatch(lines[0].strip(" ")) if lines else None
     if declared:
         lines = ["", *lines[1:]]

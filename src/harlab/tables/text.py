@@ -14,12 +14,13 @@ import pyarrow.csv as arrow_csv
 
 from harlab.errors import DataError
 from harlab.tables.cells import decimal_mark, trimmed
-from harlab.tables.layout import Layout, find_layout
+from harlab.tables.layout import GLANCE, Layout, find_layout, plain_layout
 from harlab.tables.table import Chunk, Table
 
 MAX_LINE_BYTES = 1 << 16
 MAX_COLUMNS = 2000
 MAX_BYTES = 1 << 36  # of one file, unpacked
+MAX_WHOLE_BYTES = 1 << 31  # of one that is not read in chunks
 CHUNK_BYTES = 1 << 22
 _THREAD_BYTES = 1 << 19
 _HEAD_LINES = 300
@@ -35,9 +36,12 @@ class TextTable(Table):
 
     @classmethod
     def open(cls, name: str, opener: Opener) -> "TextTable":
-        raw = _head(name, opener)
-        lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n").replace("\0", "") for line in raw]
-        layout = find_layout(lines)
+        for count, size, find in ((GLANCE, 1 << 13, plain_layout), (_HEAD_LINES, 1 << 20, find_layout)):
+            raw = _head(name, opener, size, count)
+            lines = [line.decode("utf-8", "replace").strip("\ufeff\r\n").replace("\0", "") for line in raw]
+            if layout := find(lines):
+                break
+        assert layout is not None
         if any("\ufffd" in line for line in (*lines[:1], *layout.header, *lines[layout.skip :])):
             raise _not_utf8(name)
         if not layout.width:
@@ -53,7 +57,7 @@ class TextTable(Table):
     def chunks(self, numbers: Sequence[int], texts: Sequence[int] = ()) -> Iterator[Chunk]:
         first = self.layout.skip + 1
         types = dict.fromkeys(numbers, pa.float64()) | dict.fromkeys(texts, pa.string())
-        for block in self._blocks():
+        for block in self._blocks(MAX_BYTES):
             columns, cut = self.parse(block, types, first)
             floats = [self._number_column(columns[at], at, first) for at in numbers]
             yield Chunk(first, floats, [columns[at] for at in texts], cut)
@@ -66,17 +70,17 @@ class TextTable(Table):
         return self._floats(column, at, first, mark)
 
     def body(self) -> bytes:
-        return b"".join(self._blocks())
+        return b"".join(self._blocks(MAX_WHOLE_BYTES))
 
-    def _blocks(self) -> Iterator[bytes]:
+    def _blocks(self, limit: int) -> Iterator[bytes]:
         """Whole lines. Only the last block may lack its line end."""
         with self.opener() as file:
             file.read(self.offset)
             rest, size = b"", 0
             while fresh := file.read(CHUNK_BYTES):
                 size += len(fresh)
-                if size > MAX_BYTES:
-                    raise DataError(f"{self.name} unpacks to over {MAX_BYTES >> 30} GB. Split it.")
+                if size > limit:
+                    raise DataError(f"{self.name} unpacks to over {limit >> 30} GB. Split it.")
                 end = (fresh.rfind(b"\n") if len(fresh) == CHUNK_BYTES else len(fresh) - 1) + 1
                 end = end or fresh.rfind(b"\r", 0, -1) + 1
                 if not end:
@@ -152,20 +156,16 @@ def _whole(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
-def _head(name: str, opener: Opener) -> list[bytes]:
-    """The first whole lines, with their ends."""
-    size = 1 << 15
+def _head(name: str, opener: Opener, size: int, count: int) -> list[bytes]:
+    """Up to `count` whole lines of the first `size` bytes, with their ends."""
     with opener() as file:
         head = file.read(size)
-        if len(head) == size and head.count(b"\n") < 120:
-            size *= 32
-            head += file.read(size - len(head))
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise _not_utf8(name)
     lines = head.splitlines(keepends=True)
     if max(map(len, lines), default=0) > MAX_LINE_BYTES:
         raise _long_line(name)
-    return (lines[:-1] if len(head) == size else lines)[:_HEAD_LINES]
+    return (lines[:-1] if len(head) == size else lines)[:count]
 
 
 def _not_utf8(name: str) -> DataError:
