@@ -10,7 +10,9 @@ import numpy as np
 
 from harlab.data import ReadOptions, Source, Take, find_takes
 from harlab.errors import OptionError
+from harlab.inference.reading import overlaid
 from harlab.inference.recogniser import Recogniser, load
+from harlab.inference.timeline import Timeline
 from harlab.models.model import Model
 from harlab.study.watcher import LOGGING, Watcher
 from harlab.tables import csv_batches
@@ -79,19 +81,17 @@ def predict(
         [path for path in (out, bouts, measures) if path], [model, *recordings, *(s for s, _ in sources)]
     )
     with ExitStack() as stack:
-        windows, stretches, measured = (
-            path and stack.enter_context(csv_batches(path)) for path in (out, bouts, measures)
-        )
+        write = stack.enter_context(csv_batches(out))
+        summaries = ((bouts, Timeline.bouts), (measures, Timeline.measures))
+        others = [(stack.enter_context(csv_batches(path)), table) for path, table in summaries if path]
         for source, reading in sources:
             timeline = recogniser.predict(source, options=reading)
             for note in timeline.notes:
                 watcher.note(note)
-            for at in range(0, len(timeline), _ROWS_AT_ONCE) if windows else ():
-                windows(timeline.to_frame(slice(at, at + _ROWS_AT_ONCE)))  # type: ignore[operator]
-            if stretches:
-                stretches(timeline.bouts())
-            if measured:
-                measured(timeline.measures())
+            for at in range(0, len(timeline), _ROWS_AT_ONCE):
+                write(timeline.to_frame(slice(at, at + _ROWS_AT_ONCE)))
+            for append, table in others:
+                append(table(timeline))
             rows += len(timeline)
     return rows
 
@@ -134,8 +134,7 @@ def _expanded(
             from harlab.study import Study
 
             study = Study.read(recording)
-            given = options.model_dump(exclude_unset=True) if options else {}
-            yield from ((take, study.data.options.model_copy(update=given)) for take in find_takes(study))
+            yield from ((take, overlaid(study.data.options, options)) for take in find_takes(study))
         else:
             yield recording, options
 

@@ -52,10 +52,10 @@ def predict(
     ] = None,
 ) -> None:
     """Label new recordings."""
-    from harlab.data import ReadOptions
+    from harlab.data import DataPlan
 
-    given = {"rate": rate, "units": dict(pair.partition("=")[::2] for pair in unit or ())}
-    options = ReadOptions.checked({key: value for key, value in given.items() if value not in (None, {})})
+    given = {"recorded_rate": rate, "units": dict(pair.partition("=")[::2] for pair in unit or ())}
+    options = DataPlan.from_tables({"data": {"files": "*", **given}}, name="--rate or --unit").data.options
     with watching("Nothing was written.") as watcher:
         rows = harlab.predict(
             model, _sources(recordings), out, bouts=bouts, measures=measures, options=options, watcher=watcher

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from harlab.data import ReadOptions, Source, Take, read_blocks
+from harlab.data import ReadOptions, Source, Take
 from harlab.errors import DataError, ModelFileError
 from harlab.inference.bouts import Stretches
 from harlab.inference.cutting import Classify, Cutter
 from harlab.inference.live import Stream
+from harlab.inference.reading import read_for
 from harlab.inference.timeline import Timeline
 from harlab.models.features import Floats
 from harlab.models.model import Model
@@ -39,13 +40,7 @@ class Recogniser:
         # A bytearray grows in place, so a long recording's answers are never held twice.
         answers, cutters, starts = bytearray(), list[Cutter](), list[float]()
         nothing = np.empty((0, len(model.channels)), np.float32)
-        for block in read_blocks(
-            recording,
-            channels=model.channels,
-            rate=model.rate,
-            options=options or model.reading,
-            on_note=notes.append,
-        ):
+        for block in read_for(model, recording, options, notes.append):
             if not block.continues:
                 answers += cutters[-1].push(nothing, last=True).tobytes() if cutters else b""
                 cutters.append(Cutter(model, self.classify))

@@ -33,7 +33,7 @@ def learn_smoothing(label: NDArray[np.int32], segment: NDArray[np.int32], classe
 def smooth(probabilities: Floats, segment: NDArray[np.integer], chain: Smoothing) -> Floats:
     """Each window's probabilities given all the windows of its segment (forward-backward)."""
     transitions, prior = np.array(chain.transitions, np.float32), np.array(chain.prior, np.float32)
-    evidence = np.maximum(probabilities, _LEAST_PROBABILITY) / prior
+    evidence = _evidence(probabilities, prior)
     opens = np.diff(segment, prepend=-1) != 0
     level = np.ones_like(prior)
     posterior = _expected(prior, evidence, opens, transitions, prior)[0] * evidence
@@ -50,10 +50,14 @@ class Filter:
         self._belief = self._prior = np.array(chain.prior, np.float32)
 
     def __call__(self, probabilities: Floats) -> Floats:
-        evidence = np.maximum(probabilities, _LEAST_PROBABILITY) / self._prior
+        evidence = _evidence(probabilities, self._prior)
         opens = np.zeros(len(evidence), np.bool_)
         expected, self._belief = _expected(self._belief, evidence, opens, self._transitions, self._prior)
         return _reported(expected * evidence, self._chain)
+
+
+def _evidence(probabilities: Floats, prior: Floats) -> Floats:
+    return np.asarray(np.maximum(probabilities, _LEAST_PROBABILITY) / prior, np.float32)
 
 
 def _reported(beliefs: Floats, chain: Smoothing) -> Floats:

@@ -49,9 +49,9 @@ class Examples:
         if shifted.any():
             label[shifted] = _majority(windows, start[shifted])
         first, stop = windows.segments.first[segment], windows.segments.stop[segment]
-        start, first, stop = (rows.astype(np.int32) for rows in (start, first, stop))
+        places = start.astype(np.int32), first.astype(np.int32), stop.astype(np.int32)
         shape = windows.signal, windows.channels, windows.rate, windows.length, margin
-        return cls(*shape, start, first, stop, label, subject[parent], shifted)
+        return cls(*shape, *places, label, subject[parent], shifted)
 
     @classmethod
     def from_array(

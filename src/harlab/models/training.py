@@ -97,17 +97,14 @@ class Trainer:
 
     def bytes_per_fit(self) -> int:
         """A generous estimate of the device memory that one more fit in a group takes."""
-        time = self._time() * self.recipe.batch_size
-        width = self._rows.shape[1]
-        layers = self._layers(2, np.random.default_rng(0))
-        x, activations = jax.ShapeDtypeStruct((1, self._time(), width), np.float32), time * width
-        if self._source.length is None:
-            x = jax.ShapeDtypeStruct((1, width), np.float32)
+        layers, time = self._layers(2, np.random.default_rng(0)), self._time()
+        x = np.zeros((1, time, self._rows.shape[1]) if self._source.length else (1, self._rows.shape[1]), np.float32)
+        values = x.size
         for layer in layers:
-            steps = x.shape[1] if len(x.shape) == 3 else 1
-            x = jax.eval_shape(layer, x)
-            activations += self.recipe.batch_size * steps * x.shape[-1]
-        return int(4 * (12 * activations + 6 * sum(array.size for array in jax.tree.leaves(layers))))
+            before, x = x, eqx.filter_eval_shape(layer, x)
+            values += x.shape[-1] * (before.shape[1] if before.ndim == 3 else 1)
+        weights: int = sum(array.size for array in jax.tree.leaves(layers))
+        return 4 * (12 * values * self.recipe.batch_size + 6 * weights)
 
     def _time(self) -> int:
         return self._source.length + 2 * self._source.margin if self._source.length else 1
@@ -209,4 +206,5 @@ def _feature_table(examples: Examples, features: Features, bank: Floats | None) 
 def _on_device(rows: Floats) -> jax.Array:
     """Rows padded to a round count, so that signals of about one length share a compiled program."""
     unit = 2 ** max(0, len(rows).bit_length() - 3)
-    return jax.device_put(np.pad(rows, ((0, -len(rows) % unit), (0, 0))))
+    padded: jax.Array = jax.device_put(np.pad(rows, ((0, -len(rows) % unit), (0, 0))))
+    return padded

@@ -41,7 +41,7 @@ def compare_within(scores: pd.DataFrame, within: str, by: str, manifest: Manifes
 def summarise(scores: pd.DataFrame, keys: list[str], manifest: Manifest) -> pd.DataFrame:
     """For each group, the study's metric over subjects, whose repeats are averaged first."""
     metric, rows = manifest.evaluation.metric, []
-    others = [name for name in scores if name.startswith(("accuracy", "macro_f1"))]
+    others = [name for name in scores.columns if name.startswith(("accuracy", "macro_f1"))]
     for names, own in scores.groupby(keys, sort=False):
         means = own.groupby("subject")[others].mean()
         try:

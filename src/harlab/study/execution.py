@@ -34,7 +34,7 @@ def local_pool(setting: Setting, jobs: int | None) -> Iterator[Pool]:
     threads = ThreadPoolExecutor(jobs, thread_name_prefix="harlab-fit")
     try:
         with threadpool_limits(1):
-            yield Pool(partial(threads.submit, worker.run), worker.group_size, lambda: jobs)
+            yield Pool(lambda *work: threads.submit(worker.run, *work), worker.group_size, lambda: jobs)
     finally:
         worker.stopping.set()
         threads.shutdown(wait=False, cancel_futures=True)

@@ -26,7 +26,7 @@ MOST_FITS = 1_000_000
 PRECISION = "float32"
 
 # The code whose changes can change a result. It stands in for a version, which would miss edits between releases.
-_ENGINE = ("models/*.py", "inference/smoothing.py", "inference/bouts.py")
+_ENGINE: tuple[str, ...] = ("models/*.py", "inference/smoothing.py", "inference/bouts.py")
 _ENGINE += tuple(
     f"study/{name}.py" for name in ("learning", "own_models", "search", "scoring", "metrics", "worker")
 )

@@ -56,8 +56,8 @@ class Results:
         own = pd.DataFrame([score for scores in parsed for score in scores], columns=list(Score._fields))
         frame = pd.concat([fits.reset_index(drop=True), own], axis=1)
         orders = {"source": manifest.sources, "model": tuple(manifest.models), "subject": manifest.subjects}
-        ranks = [pd.Index(order).get_indexer(frame[name]) for name, order in reversed(orders.items())]
-        frame = frame.take(np.lexsort([frame["size"], frame["repeat"], *ranks]))
+        ranks = [pd.Index(order).get_indexer(pd.Index(frame[name])) for name, order in reversed(orders.items())]
+        frame = frame.take(np.lexsort(np.array([frame["size"], frame["repeat"], *ranks])))
         scores = [name for name in Score._fields[1:] if "unsmoothed" not in name or frame[name].notna().any()]
         curve = ["size"] if manifest.evaluation.split == "incremental" else []
         frame = frame[["source", "model", "subject", "repeat", "train_subjects", *scores, "fold", *curve]]
@@ -100,7 +100,7 @@ class Results:
     def ranking(self) -> pd.DataFrame:
         """For each source, best model first: the study's metric over subjects, with its 95% interval."""
         frame = comparisons.summarise(self.final_scores, ["source", "model"], self.manifest)
-        place = pd.Index(self.manifest.sources).get_indexer(frame["source"])
+        place = pd.Index(self.manifest.sources).get_indexer(pd.Index(frame["source"]))
         return frame.take(np.lexsort([-frame["mean"].to_numpy(float), place])).reset_index(drop=True)
 
     @cached_property

@@ -118,7 +118,7 @@ class Store:
 def _packed(answers: Answers) -> bytes:
     made = answers.decisions
     arrays = zip((made.confidence, made.label, made.crossing, answers.unsmoothed), _ANSWER_TYPES, strict=True)
-    return zlib.compress(b"".join(array.astype(kind).tobytes() for array, kind in arrays), 1)
+    return zlib.compress(b"".join(np.asarray(array, kind).tobytes() for array, kind in arrays), 1)
 
 
 def unpacked(content: bytes) -> Answers:
@@ -136,9 +136,10 @@ def unpacked(content: bytes) -> Answers:
 
 def check_ours(folder: Path) -> None:
     """Refuse a folder that holds anything but hidden files, unless it is a result folder."""
-    if folder.exists() and not (folder / NAME).is_file():
-        if not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir()):
-            raise ResultFolderError(
+    if not folder.exists() or (folder / NAME).is_file():
+        return
+    if not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise ResultFolderError(
                 f"{folder} is not empty and holds no harlab results. Choose a new folder."
             )
 

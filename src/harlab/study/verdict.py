@@ -25,7 +25,7 @@ def verdict(results: "Results") -> list[str]:
             own, results.model_comparisons.get(str(source)), METRICS[manifest.evaluation.metric]
         )
         sentences.append(f"On {source}, {sentence}" if len(manifest.sources) > 1 else sentence)
-    best = ranking.loc[ranking["mean"].idxmax()]
+    best = ranking.iloc[int(ranking["mean"].argmax())]
     model, source = str(best["model"]), str(best["source"])
     if comparison := results.source_comparisons.get(model):
         sentences.append(f"With {model}, the source {source} scored highest{_against(source, comparison)}.")
@@ -45,10 +45,8 @@ def verdict(results: "Results") -> list[str]:
 def cautions(results: "Results") -> list[str]:
     """What a reader must know before using the numbers."""
     manifest, notes = results.manifest, []
-    for (model, message), fits in (
-        results.failures.groupby(["model", "failure"], sort=False).size().head(5).items()
-    ):
-        notes.append(f"models.{model}: {fits} of its fits failed. {message}")
+    for model, own in results.failures.groupby("model", sort=False):
+        notes.append(f"models.{model}: {len(own)} of its fits failed. {own['failure'].iloc[0]}")
     if results.finished < results.planned:
         notes.append(
             f"Only {results.finished} of {results.planned} fits are done, so these results are partial."
