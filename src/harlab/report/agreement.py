@@ -5,18 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from harlab.atomic import replacing
 from harlab.errors import OptionError
+from harlab.report.drawing import MOST_VECTOR_MARKS
 from harlab.stats import BlandAltman, wording
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 _POINTS, _BIAS, _LIMITS = "#0072B2", "#000000", "#D55E00"
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_PANELS = 48
-_MOST_VECTOR_POINTS = 5000
 
 
 def bland_altman_figure(
@@ -37,7 +38,7 @@ def bland_altman_figure(
     for place, (name, panel) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, place)
         axes.set_title(name, parse_math=False)
-        _draw(axes, panel, f" ({unit})" if unit else "")
+        draw_bland_altman(axes, panel, f" ({unit})" if unit else "")
     if title:
         figure.suptitle(title, parse_math=False)
     return figure
@@ -52,7 +53,8 @@ def save_bland_altman(result: BlandAltman | Mapping[str, BlandAltman], path: Pat
         figure.savefig(scratch, dpi=300 if len(figure.axes) == 1 else 150)
 
 
-def _draw(axes: Axes, result: BlandAltman, unit: str) -> None:
+def draw_bland_altman(axes: Axes, result: BlandAltman, unit: str) -> None:
+    """One panel. The lines' labels need a margin to the right of `axes`."""
     axes.set_xlabel(f"Mean of {result.measured} and {result.reference}{unit}", parse_math=False)
     axes.set_ylabel(f"{result.measured} − {result.reference}{unit}", parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
@@ -62,17 +64,22 @@ def _draw(axes: Axes, result: BlandAltman, unit: str) -> None:
         axes.scatter(
             result.averages[chosen],
             result.differences[chosen],
-            s=16,
+            s=rcParams["font.size"] ** 2 / 6,
             color=colour,
             marker=marker,
             alpha=0.65,
             linewidths=0,
             zorder=3,
-            rasterized=result.n > _MOST_VECTOR_POINTS,
+            rasterized=result.n > MOST_VECTOR_MARKS,
         )
     if result.undefined:
         axes.text(
-            0.5, 0.9, f"Undefined: {result.undefined}", transform=axes.transAxes, ha="center", fontsize=8
+            0.5,
+            0.9,
+            f"Undefined: {result.undefined}",
+            transform=axes.transAxes,
+            ha="center",
+            fontsize="small",
         )
         return
     lines = [("Bias", result.bias, result.bias_ci, _BIAS, "-")]
@@ -86,5 +93,11 @@ def _draw(axes: Axes, result: BlandAltman, unit: str) -> None:
         axes.axhline(value, color=colour, linestyle=style, linewidth=1.1)
         label = f"{name}\n{wording.number(value, result.sd)}".replace("-", "−")
         axes.text(
-            1.01, value, label, transform=axes.get_yaxis_transform(), va="center", color=colour, fontsize=8
+            1.01,
+            value,
+            label,
+            transform=axes.get_yaxis_transform(),
+            va="center",
+            color=colour,
+            fontsize="small",
         )
