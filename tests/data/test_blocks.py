@@ -51,7 +51,7 @@ def test_counts_need_a_unit(make):
 
 
 def test_degrees_after_a_calm_start_are_refused(make, monkeypatch):
-    monkeypatch.setattr("harlab.data.feed.HEAD_ROWS", 100)
+    monkeypatch.setattr("harlab.data.reading.feed.HEAD_ROWS", 100)
     frame = make.recording()
     frame.loc[200:, GYRO] *= 57.3
     with pytest.raises(DataError, match="deg/s"):

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harlab.data import UNLABELLED, Audit, DataPlan, checks, load_cohort
-from harlab.data.labels import window_labels
+from harlab.data import UNLABELLED, Audit, DataPlan, load_cohort
+from harlab.data.cohorts import checks
+from harlab.data.labelling.labels import window_labels
 from harlab.errors import DataError, OptionError
 
 ACC, GYRO = ["acc_x", "acc_y", "acc_z"], ["gyro_x", "gyro_y", "gyro_z"]

@@ -23,7 +23,7 @@ NS = np.round(T * 1e9).astype(np.int64) + EPOCH * 10**9
 DATES = pd.to_datetime(NS)
 ISO = DATES.strftime("%Y-%m-%dT%H:%M:%S.%f").str[:-3]
 ACTIGRAPH = (
-    "------------ Data File Created By ActiGraph GT3X+ ActiLife v6 date format d/M/yyyy at 50 Hz -----------\n"
+    "------ Data File Created By ActiGraph GT3X+ ActiLife v6 date format d/M/yyyy at 50 Hz ------\n"
     "Start Time 12:00:00\nStart Date 1/2/2024\nEpoch Period (hh:mm:ss) 00:00:00\n-----------\n"
 )
 
@@ -52,56 +52,108 @@ EXPORTS = {
     "phyphox semicolons": phyphox(";", "."),
     "phyphox tabs, decimal commas": phyphox("\t", ","),
     "phyphox semicolons, decimal commas": phyphox(";", ","),
-    "physics toolbox": table("\ntime,gFx,gFy,gFz,ax,ay,az,wx,wy,wz,", T, ACC / G, ACC - GRAVITY, GYRO, end=","),
+    "physics toolbox": table(
+        "\ntime,gFx,gFy,gFz,ax,ay,az,wx,wy,wz,", T, ACC / G, ACC - GRAVITY, GYRO, end=","
+    ),
     "physics toolbox, other locale": table(
         "time;gFx;gFy;gFz;TgF", DATES.strftime("%H:%M:%S:%f").str[:-3], ACC / G, T, sep=";", decimal=","
     ),
     "androsensor": table(
         f"{axes('ACCELEROMETER {} (m/s²)', ';')};Time since start in ms ;YYYY-MO-DD HH-MI-SS_SSS",
-        ACC, T * 1000, DATES.strftime("%Y-%m-%d %H:%M:%S:%f").str[:-3], sep=";",
+        ACC,
+        T * 1000,
+        DATES.strftime("%Y-%m-%d %H:%M:%S:%f").str[:-3],
+        sep=";",
     ),
     "sensorlog": table(
         f"loggingTime(txt),locationTimestamp_since1970(s),accelerometerTimestamp_sinceReboot(s),"
         f"{axes('accelerometerAcceleration{}(G)')},{axes('gyroRotation{}(rad/s)')}",
-        ISO + "-04:00", T * 0, T + 9130, -ACC / G, GYRO,
+        ISO + "-04:00",
+        T * 0,
+        T + 9130,
+        -ACC / G,
+        GYRO,
     ),
     "core motion": table(
         f",{axes('gravity.{1}')},{axes('rotationRate.{1}')},{axes('userAcceleration.{1}')}",
-        np.arange(300), -GRAVITY / G, GYRO, (GRAVITY - ACC) / G,
+        np.arange(300),
+        -GRAVITY / G,
+        GYRO,
+        (GRAVITY - ACC) / G,
     ),
-    "metawear": table(f"epoch (ms),time (01:00),elapsed (s),{axes('{1}-axis (g)')}", NS // 10**6, ISO, T, ACC / G),
+    "metawear": table(
+        f"epoch (ms),time (01:00),elapsed (s),{axes('{1}-axis (g)')}", NS // 10**6, ISO, T, ACC / G
+    ),
     "shimmer": table(
         f'"sep=\t"\nS_Timestamp_Unix_CAL,{axes("S_Accel_WR_{}_CAL")},{axes("S_Accel_LN_{}_CAL")},{axes("S_Gyro_{}_CAL")},\n'
         f"ms{',m/(s^2)' * 6}{',deg/s' * 3},".replace(",", "\t"),
-        NS // 10**6, -ACC, ACC, DEGREES, sep="\t", end="\t",
+        NS // 10**6,
+        -ACC,
+        ACC,
+        DEGREES,
+        sep="\t",
+        end="\t",
     ),
     "movella dot, whose clock wraps": table(
         f"sep=,\nDeviceTag:,LF,,,\nOutputRate:,50Hz,,,\n\nPacketCounter,SampleTimeFine,{axes('Acc_{}')},{axes('Gyr_{}')}",
-        np.arange(300), (np.arange(300) * 20_000 - 10**6) % 2**32, ACC, DEGREES,
+        np.arange(300),
+        (np.arange(300) * 20_000 - 10**6) % 2**32,
+        ACC,
+        DEGREES,
     ),
     "xsens, whose counter wraps": table(
-        f"// Update Rate: 50.0Hz\nPacketCounter,SampleTimeFine,{axes('Acc_{}')},{axes('Gyr_{}')}".replace(",", "\t"),
-        (np.arange(300) - 9) % 2**16, [""] * 300, ACC, GYRO, sep="\t",
+        f"// Update Rate: 50.0Hz\nPacketCounter,SampleTimeFine,{axes('Acc_{}')},{axes('Gyr_{}')}".replace(
+            ",", "\t"
+        ),
+        (np.arange(300) - 9) % 2**16,
+        [""] * 300,
+        ACC,
+        GYRO,
+        sep="\t",
     ),
-    "x-imu": table(f"Timestamp (us),{axes('Gyroscope {} (deg/s)')},{axes('Accelerometer {} (g)')}", T * 1e6, DEGREES, ACC / G),
-    "polar": table(f"Phone timestamp;sensor timestamp [ns];{axes('{} [mg]', ';')}", ISO, NS - 10**18, ACC / G * 1e3, sep=";"),
+    "x-imu": table(
+        f"Timestamp (us),{axes('Gyroscope {} (deg/s)')},{axes('Accelerometer {} (g)')}",
+        T * 1e6,
+        DEGREES,
+        ACC / G,
+    ),
+    "polar": table(
+        f"Phone timestamp;sensor timestamp [ns];{axes('{} [mg]', ';')}",
+        ISO,
+        NS - 10**18,
+        ACC / G * 1e3,
+        sep=";",
+    ),
     "arduino": table("aX,aY,aZ,gX,gY,gZ", ACC / G, DEGREES),
     "actigraph": table(ACTIGRAPH + axes("Accelerometer {}"), ACC / G),
     "actigraph with no header": table(ACTIGRAPH.strip(), ACC / G),
     "actigraph with timestamps": table(
-        f"{ACTIGRAPH}Timestamp,{axes('Accelerometer {}')}", DATES.strftime("1/2/%Y %H:%M:%S.%f").str[:-3], ACC / G
+        f"{ACTIGRAPH}Timestamp,{axes('Accelerometer {}')}",
+        DATES.strftime("1/2/%Y %H:%M:%S.%f").str[:-3],
+        ACC / G,
     ),
     "geneactiv": table(
         "Device Type,GENEActiv\nSubject Notes,\0\0\0\n" + "Range,0 to 5000\n\n" * 48,
-        DATES.strftime("%Y-%m-%d %H:%M:%S:%f").str[:-3], ACC / G, np.zeros((300, 3), int),
+        DATES.strftime("%Y-%m-%d %H:%M:%S:%f").str[:-3],
+        ACC / G,
+        np.zeros((300, 3), int),
     ),
     "axivity": table("", ISO.str.replace("T", " "), ACC / G, DEGREES),
     "axivity in unix time": table("", EPOCH + T, ACC / G),
-    "empatica e4": table(f"{EPOCH}.000000, {EPOCH}.000000, {EPOCH}.000000\n50.000000, 50.000000, 50.000000", ACC / G * 64),
-    "edge impulse.json": json.dumps(
-        {"payload": {"interval_ms": 20, "sensors": [{"name": f"acc{a}", "units": "m/s2"} for a in "XYZ"], "values": ACC.tolist()}}
+    "empatica e4": table(
+        f"{EPOCH}.000000, {EPOCH}.000000, {EPOCH}.000000\n50.000000, 50.000000, 50.000000", ACC / G * 64
     ),
-}  # fmt: skip
+    "empatica e4 with an empty row": table(f"{EPOCH},{EPOCH},{EPOCH}\n\n50,50,50", ACC / G * 64),
+    "edge impulse.json": json.dumps(
+        {
+            "payload": {
+                "interval_ms": 20,
+                "sensors": [{"name": f"acc{a}", "units": "m/s2"} for a in "XYZ"],
+                "values": ACC.tolist(),
+            }
+        }
+    ),
+}
 
 
 @pytest.mark.parametrize("kind", EXPORTS)

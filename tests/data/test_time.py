@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from harlab.data import ReadOptions, clock, inspect_recording, read_blocks
+from harlab.data import ReadOptions, inspect_recording, read_blocks
+from harlab.data.timing import clock
 from harlab.errors import DataError
 from harlab.tables import text
 
@@ -142,7 +143,7 @@ def test_chunks_change_nothing(make, monkeypatch, seed, rate, size):
     frame["time"] += np.cumsum(rng.random(4000) < 0.0005)
     frame.loc[rng.integers(0, 4000, 3), "acc_y"] = np.nan
     path = make.write("a.csv", frame)
-    monkeypatch.setattr("harlab.data.feed.HEAD_ROWS", 500)
+    monkeypatch.setattr("harlab.data.reading.feed.HEAD_ROWS", 500)
     monkeypatch.setattr(text, "CHUNK_BYTES", size)
     chunked, whole = (
         list(read_blocks(source, channels=make.channels, rate=rate)) for source in (path, frame)

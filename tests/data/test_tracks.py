@@ -13,32 +13,66 @@ BORIS = (
 # Each says: sit from 1 to 4.5 s, then walk until 8 s.
 TRACKS = {
     "intervals": ("start,end,label\n1,4.5,sit\n4.5,8,walk\n", {}),
-    "as people type": ("\ufeffTake 1\r\n\r\nLABEL;Label_End;Label_Start\r\nwalk ;8;4,5\r\n\r\nsit;4,5;1\r\n", {}),
+    "as people type": (
+        "\ufeffTake 1\r\n\r\nLABEL;Label_End;Label_Start\r\nwalk ;8;4,5\r\n\r\nsit;4,5;1\r\n",
+        {},
+    ),
     "durations": ("onset,duration,activity\n1,3.5,sit\n4.5,3.5,walk\n", {}),
     "ms in the header": ("start (ms),end (ms),label\n1000,4500,sit\n4500,8000,walk\n", {}),
-    "ms by key": ("from,to,what\n1000,4500,sit\n4500,8000,walk\n", {"unit": "ms", "columns": {"label": "what"}}),
+    "ms by key": (
+        "from,to,what\n1000,4500,sit\n4500,8000,walk\n",
+        {"unit": "ms", "columns": {"label": "what"}},
+    ),
     "video time": ("start,end,label\n0:01,0:04.5,sit\n0:04.5,0:08,walk\n", {}),
     "change points": ("time,label\n1,sit\n4.5,walk\n8,\n", {}),
-    "samples": ("1 51 225\n2 226 400\n", {"unit": "samples", "first_sample": 1, "columns": ["label", "start", "end"], "rename": {"1": "sit", "2": "walk"}}),
-    "unix time": (f"start,end,label\n{EPOCH + 1}000,{EPOCH + 4}500,sit\n{EPOCH + 4}500,{EPOCH + 8}000,walk\n", {}),
-    "zoned dates": ("time,label\n2024-01-31T13:00:01+01:00,sit\n2024-01-31T13:00:04.5+01:00,walk\n2024-01-31T12:00:08Z,\n", {}),
-    "local dates": ("time,label\n2024-01-31 13:00:01,sit\n2024-01-31 13:00:04.5,walk\n2024-01-31 13:00:08,\n", {"timezone": "Europe/Madrid"}),
-    "times of day": ("time,label\n07:00:01,sit\n07:00:04.5,walk\n07:00:08,\n", {"clock": True, "timezone": "America/New_York"}),
+    "samples": (
+        "1 51 225\n2 226 400\n",
+        {
+            "unit": "samples",
+            "first_sample": 1,
+            "columns": ["label", "start", "end"],
+            "rename": {"1": "sit", "2": "walk"},
+        },
+    ),
+    "unix time": (
+        f"start,end,label\n{EPOCH + 1}000,{EPOCH + 4}500,sit\n{EPOCH + 4}500,{EPOCH + 8}000,walk\n",
+        {},
+    ),
+    "zoned dates": (
+        "time,label\n2024-01-31T13:00:01+01:00,sit\n2024-01-31T13:00:04.5+01:00,walk\n2024-01-31T12:00:08Z,\n",
+        {},
+    ),
+    "local dates": (
+        "time,label\n2024-01-31 13:00:01,sit\n2024-01-31 13:00:04.5,walk\n2024-01-31 13:00:08,\n",
+        {"timezone": "Europe/Madrid"},
+    ),
+    "times of day": (
+        "time,label\n07:00:01,sit\n07:00:04.5,walk\n07:00:08,\n",
+        {"clock": True, "timezone": "America/New_York"},
+    ),
     "audacity": ("1.0\t4.5\tsit\n\\\t100.0\t900.0\n4.5\t8.0\twalk\n\\\t100.0\t900.0\n", {}),
     "audacity points": ("1.0\t1.0\tsit\n4.5\t4.5\twalk\n8.0\t8.0\t\n", {}),
-    "elan": ("body\tP1\t1.0\t4.5\t3.5\tsit\nbody\tP1\t4.5\t8.0\t3.5\twalk\ntalk\t\t0.0\t9.0\t9.0\thello\n", {"tier": "body"}),
+    "elan": (
+        "body\tP1\t1.0\t4.5\t3.5\tsit\nbody\tP1\t4.5\t8.0\t3.5\twalk\ntalk\t\t0.0\t9.0\t9.0\thello\n",
+        {"tier": "body"},
+    ),
     "elan in two spellings": (
         "body\t\t00:00:01.000\t1.0\t00:00:04.500\t4.5\t00:00:03.500\t3.5\tsit\n"
-        "body\t\t00:00:04.500\t4.5\t00:00:08.000\t8.0\t00:00:03.500\t3.5\twalk\n", {},
+        "body\t\t00:00:04.500\t4.5\t00:00:08.000\t8.0\t00:00:03.500\t3.5\twalk\n",
+        {},
     ),
-    "elan with a header": ("Begin Time - ss.msec,End Time - ss.msec,Duration - ss.msec,body\n1,4.5,3.5,sit\n4.5,8,3.5,walk\n", {}),
+    "elan with a header": (
+        "Begin Time - ss.msec,End Time - ss.msec,Duration - ss.msec,body\n1,4.5,3.5,sit\n4.5,8,3.5,walk\n",
+        {},
+    ),
     "elan in ms": ("Begin Time - msec,End Time - msec,default\n1000,4500,sit\n4500,8000,walk\n", {}),
     "boris events": (BORIS, {}),
     "boris aggregated": (
         "Observation id\tTime offset (s)\tSubject\tBehavior\tBehavior type\tStart (s)\tStop (s)\tDuration (s)\n"
-        "o\t0\tx\tsit\tSTATE\t1\t4.5\t3.5\no\t0\tx\tblink\tPOINT\t2\t2\tNA\no\t0\tx\twalk\tSTATE\t4.5\t8\t3.5\n", {},
+        "o\t0\tx\tsit\tSTATE\t1\t4.5\t3.5\no\t0\tx\tblink\tPOINT\t2\t2\tNA\no\t0\tx\twalk\tSTATE\t4.5\t8\t3.5\n",
+        {},
     ),
-}  # fmt: skip
+}
 
 
 @pytest.fixture

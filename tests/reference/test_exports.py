@@ -6,7 +6,7 @@ import math
 import pytest
 
 from harlab.data import LabelsTable, ReadOptions, inspect_recording
-from harlab.data.tracks import read_track
+from harlab.data.labelling.tracks import read_track
 from harlab.errors import DataError
 
 G = 9.80665

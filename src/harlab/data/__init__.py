@@ -2,13 +2,13 @@
 
 from harlab.data.audit import Audit, ChannelAudit, ClassCount, SourceAudit, StreamAudit
 from harlab.data.blocks import read_blocks
-from harlab.data.cohort import Cohort, load_cohort
-from harlab.data.fusion import Block
+from harlab.data.cohorts.cohort import Cohort, load_cohort
 from harlab.data.inspection import inspect_recording
-from harlab.data.opening import Source
 from harlab.data.plan import DataPlan, DataTable, LabelsTable, ReadOptions, Strict, WindowsTable
 from harlab.data.proposal import propose_study, write_study
-from harlab.data.takes import Take, find_takes
+from harlab.data.reading.fusion import Block
+from harlab.data.reading.opening import Source
+from harlab.data.reading.takes import Take, find_takes
 from harlab.data.windows import UNLABELLED, Recording, Segments, Track, Windows
 
 __all__ = [

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from harlab.data.clock import Span
-from harlab.data.feed import Feed
 from harlab.data.plan import Strict
+from harlab.data.reading.feed import Feed
+from harlab.data.timing.clock import Span
 from harlab.data.vocabulary import RAW, SI
 
 COUNTED = {

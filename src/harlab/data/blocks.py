@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from harlab.data.audit import COUNTED
-from harlab.data.channels import Offer, qualified
-from harlab.data.fusion import Block, clock_shifts, fuse, open_feeds
-from harlab.data.opening import Source, as_parts, open_streams
 from harlab.data.plan import ReadOptions
+from harlab.data.reading.channels import Offer, qualified
+from harlab.data.reading.fusion import Block, clock_shifts, fuse, open_feeds
+from harlab.data.reading.opening import Source, as_parts, open_streams
 from harlab.errors import DataError
 
 

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from harlab.data.pattern import common_start
+from harlab.data.reading.pattern import common_start
 from harlab.data.vocabulary import sensor_named
 
-_DEVICES = "s[pw]|(smart)?(phone|watch)|(left|right)?_?(wrist|ankle|thigh|arm|leg|foot|hip|shank)|left|right|chest|waist|back|head|pocket"
+_DEVICES = (
+    "s[pw]|(smart)?(phone|watch)|left|right|chest|waist|back|head|pocket|"
+    "(left|right)?_?(wrist|ankle|thigh|arm|leg|foot|hip|shank)"
+)
 # What comes before a subject's number, best first.
 _SUBJECTS = ("sub|subj|subject|user|participant|patient|person|volunteer|id", "p|u", "s")
 
@@ -18,6 +22,9 @@ class Field:
 
     values: tuple[str, ...]
     lead: str  # the word before its number, in the field or just before it
+
+    def follows(self, lead: str) -> bool:
+        return re.fullmatch(lead, self.lead) is not None
 
     def all(self, pattern: str) -> bool:
         return all(re.fullmatch(pattern, value, re.IGNORECASE) for value in set(self.values))
@@ -42,18 +49,14 @@ def guess_pattern(
 
     give("sensor", lambda field: sum(map(bool, map(sensor_named, set(field.values)))) > 1)
     give("device", lambda field: field.all(_DEVICES))
-    for lead in () if subjects_inside else (*_SUBJECTS, ".*"):
-        give(
-            "subject",
-            lambda field, lead=lead: (
-                re.fullmatch(lead, field.lead) and (lead != ".*" or not field.all(r"\D{3,}"))
-            ),
-        )  # type: ignore[misc]
     if not subjects_inside:
+        for lead in _SUBJECTS:
+            give("subject", partial(Field.follows, lead=lead))
+        give("subject", lambda field: not field.all(r"\D{3,}"))
         give("subject", lambda field: True)
     if not labelled:
         give("label", lambda field: field.all(r"\D+"))
-        give("label", lambda field: field.lead in ("a", "act", "activity"))
+        give("label", lambda field: field.follows("a|act|activity"))
     if fields:
         most = max(len(set(field.values)) for field in fields)
         give("recording", lambda field: len(set(field.values)) == most)

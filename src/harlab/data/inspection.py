@@ -1,10 +1,10 @@
 """What harlab sees in one recording."""
 
 from harlab.data.audit import Audit, audit_stream, file_notes, stream_notes
-from harlab.data.channels import Offer
-from harlab.data.feed import Feed
-from harlab.data.opening import Source, as_parts, open_streams
 from harlab.data.plan import ReadOptions
+from harlab.data.reading.channels import Offer
+from harlab.data.reading.feed import Feed
+from harlab.data.reading.opening import Source, as_parts, open_streams
 from harlab.errors import DataError
 
 

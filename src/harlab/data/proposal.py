@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from harlab.atomic import replacing
-from harlab.data import formats
-from harlab.data.cohort import Cohort, load_cohort
+from harlab.data.cohorts.cohort import Cohort, load_cohort
 from harlab.data.guesswork import guess_pattern
-from harlab.data.opening import open_streams
-from harlab.data.pattern import match_files
 from harlab.data.plan import DataPlan, ReadOptions
-from harlab.data.streams import Stream
-from harlab.data.takes import Part
+from harlab.data.reading import formats
+from harlab.data.reading.opening import open_streams
+from harlab.data.reading.pattern import match_files
+from harlab.data.reading.streams import Stream
+from harlab.data.reading.takes import Part
 from harlab.data.vocabulary import read_heading, subject_columns
 from harlab.errors import DataError, HarlabError, OptionError
 
@@ -95,7 +95,7 @@ def _recordings(folder: Path) -> tuple[list[str], list[str]]:
     if not folder.is_dir():
         raise DataError(f"{folder} is no folder. Give the folder that holds the recordings.")
     kinds: dict[tuple[int, str], list[str]] = defaultdict(list)
-    tracks = []
+    tracks: list[str] = []
     for match in match_files(folder, "**/*", "the folder"):
         suffix = match.path.suffix.lower()
         if suffix in (*formats.SUFFIXES, ".zip") and match.path.is_file() and match.path.stat().st_size:

@@ -44,7 +44,8 @@ _SENSORS = {
     "linacc": f"(?:l|lin|linear|free|body|(?:motion_?)?user)_?{_ACC}|{_ACC}_?lin(?:ear)?",
     "gravity": "(?:motion_?)?grav(?:ity)?",
     "acc": f"(?:total_?|accelerometer_?)?{_ACC}|g_?f(?:orce)?",
-    "gyro": "gyr(?:o|oscope)?(?:_?rotation)?|(?:motion_?)?rotation_?rate|ang(?:ular)?_?(?:vel(?:ocity)?|rate)",
+    "gyro": "gyr(?:o|oscope)?(?:_?rotation)?|(?:motion_?)?rotation_?rate"
+    "|ang(?:ular)?_?(?:vel(?:ocity)?|rate)",
     "mag": "mag(?:n|netometer)?|(?:motion_?)?magnetic_?field|mafi",
 }
 _LETTERS = {"a": "acc", "g": "gyro", "w": "gyro", "m": "mag", "b": "mag"}

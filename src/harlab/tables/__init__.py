@@ -1,6 +1,6 @@
 """The one reader of CSV, Parquet and xlsx, and the one writer of CSV."""
 
-from harlab.tables.cells import MISSING, fold
+from harlab.tables.cells import MISSING, NUMBER, fold
 from harlab.tables.columns import find_column, numbers, texts
 from harlab.tables.reading import open_table, read_table
 from harlab.tables.table import Chunk, File, FrameTable, Table
@@ -8,6 +8,7 @@ from harlab.tables.writing import csv_batches, write_csv
 
 __all__ = [
     "MISSING",
+    "NUMBER",
     "Chunk",
     "File",
     "FrameTable",

@@ -61,7 +61,9 @@ def find_layout(lines: Sequence[str]) -> Layout:
     declared = _DECLARED.fullmatch(lines[0].strip(" ")) if lines else None
     if declared:
         lines = ["", *lines[1:]]
-    separator = declared[1].replace("\\t", "\t") if declared else _separator(lines)
+    separator = declared[1].replace("\\t", "\t") if declared else ""
+    if not separator or separator not in "".join(lines[-3:]):
+        separator = _separator(lines)
     terminated = separator != ";" and 2 * sum(line.endswith(";") for line in lines) > len(lines)
     rows = [split(line.removesuffix(";") if terminated else line, separator) for line in lines]
     filled = [at for at, row in enumerate(rows) if any(row)]
@@ -140,6 +142,7 @@ def _header(rows: list[Row], filled: list[int], data: list[int]) -> int | None:
 
 
 def _is_units(row: Row, numeric: list[int]) -> bool:
-    return any(is_word(row[at]) for at in numeric if at < len(row)) and all(
-        not is_value(cell) if at in numeric else not cell[:1].isalnum() for at, cell in enumerate(row)
-    )
+    """Words above the numbers. One or two may be faults in a row of data, unless the rest is blank."""
+    words = sum(is_word(row[at]) for at in numeric if at < len(row))
+    named = any(cell[:1].isalnum() for at, cell in enumerate(row) if at not in numeric)
+    return words > 2 * named and not any(map(is_value, row))

@@ -67,7 +67,7 @@ def _text_frame(table: TextTable, as_text: bool) -> pd.DataFrame:
     cells, cut = table.parse(table.body(), dict.fromkeys(range(layout.width), pa.string()), first)
     if cut:
         raise DataError(f"{table.name}: the last line is cut short. Complete it or delete it.")
-    columns = [trimmed(column) for column in cells.values()]
+    columns = [pc.utf8_normalize(trimmed(column), "NFC") for column in cells.values()]
     filled = np.any([column.is_valid().to_numpy(zero_copy_only=False) for column in columns], axis=0)
     columns = [column.filter(filled) for column in columns]
     rows = first + np.flatnonzero(filled)

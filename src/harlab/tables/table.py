@@ -93,6 +93,6 @@ class FrameTable(Table):
 
 def _to_arrow(column: "pd.Series[float]") -> pa.Array:
     if column.dtype.kind == "m":
-        return pa.array(column.to_numpy() / np.timedelta64(1, "s"), from_pandas=True)
+        return pa.array(pd.TimedeltaIndex(column).total_seconds().to_numpy(), from_pandas=True)
     mixed = column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype)
     return pa.array(column.astype("string") if mixed else column, from_pandas=True)

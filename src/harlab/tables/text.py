@@ -140,6 +140,7 @@ class TextTable(Table):
             raise _not_utf8(self.name) from error
         except csv.Error as error:
             raise DataError(f"{self.name}: a quote is left open, or a line is too long ({error}).") from error
+        rows = [[] if row == ["```"] else row for row in rows]  # the end of a table pasted from Markdown
         for number, row in enumerate(rows, first):
             if len(row) > width and "".join(row[width:]).strip():
                 raise DataError(

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from harlab.data.formats import is_hidden
 from harlab.data.limits import MAX_FILES
+from harlab.data.reading.formats import is_hidden
 from harlab.errors import DataError, OptionError
 
 PLACEHOLDERS = ("subject", "recording", "label", "device", "sensor")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from harlab.data.streams import Column, Stream
+from harlab.data.reading.streams import Column, Stream
 from harlab.data.vocabulary import UNITS, read_heading, slug
 from harlab.errors import DataError
 from harlab.tables import fold
@@ -67,8 +67,9 @@ class Offer:
         if not held:
             columns = ", ".join(column for stream in self.streams[:1] for column in stream.table.columns[:12])
             return DataError(
-                f"{name} has no motion channel that harlab knows (columns: {columns or 'none'}). Describe it "
-                "under [data] with the keys columns, time or rate, and units; or name other inputs in channels."
+                f"{name} has no motion channel that harlab knows (columns: {columns or 'none'}). "
+                "Describe it under [data] with the keys columns, time or rate, and units; "
+                "or name other inputs in channels."
             )
         hint = "Leave it out with data.exclude, or choose others with data.channels."
         if any("acc_" in channel for channel in missing) and "acc_" in held:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harlab.data.clock import middle
+from harlab.data.timing.clock import middle
 from harlab.errors import DataError
 
 DAY = 86400.0

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from harlab.data import checks
-from harlab.data.annotations import find_annotations, own_annotation, read_groups
-from harlab.data.assembly import Cut, Framing, assemble
 from harlab.data.audit import Audit, StreamAudit, file_notes, stream_notes
-from harlab.data.census import count_windows
-from harlab.data.labeller import uses_columns
-from harlab.data.labels import Classes
-from harlab.data.loading import Loaded
+from harlab.data.cohorts import checks
+from harlab.data.cohorts.assembly import Cut, Framing, assemble
+from harlab.data.cohorts.census import count_windows
+from harlab.data.cohorts.loading import Loaded
+from harlab.data.cohorts.survey import survey
+from harlab.data.labelling.annotations import find_annotations, own_annotation, read_groups
+from harlab.data.labelling.labeller import uses_columns
+from harlab.data.labelling.labels import Classes
 from harlab.data.plan import DataPlan
-from harlab.data.survey import survey
-from harlab.data.takes import Take, find_takes
+from harlab.data.reading.takes import Take, find_takes
 from harlab.data.windows import UNLABELLED, Windows
 from harlab.errors import DataError, OptionError
 
@@ -52,7 +52,7 @@ class Cohort:
         return self.by_source[source or self.sources[0]]
 
     def __repr__(self) -> str:
-        return f"Cohort({len(self.subjects)} subjects, {len(self.classes)} classes, sources {', '.join(self.sources)})"
+        return f"Cohort({len(self.subjects)} subjects, {len(self.classes)} classes, sources={self.sources})"
 
 
 def load_cohort(
@@ -133,8 +133,8 @@ def _assemble(
         if not any(cut.stretches for cut in own):
             longest = max((seconds for cut in own for seconds in cut.seconds), default=0)
             raise OptionError(
-                f"A window of {framing.length / framing.rate:g} s is longer than every recording: the longest "
-                f"stretch with no gap lasts {longest:.3g} s. Shorten windows.length, which is in seconds."
+                f"A window of {framing.length / framing.rate:g} s is longer than every recording: the "
+                f"longest stretch with no gap lasts {longest:.3g} s. Shorten windows.length (in seconds)."
             )
     labels = np.concatenate([part.label for own in cuts.values() for cut in own for part in cut.stretches])
     kept = np.unique(labels[labels != UNLABELLED])

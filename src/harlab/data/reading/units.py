@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from harlab.data.clock import middle
 from harlab.data.plan import ReadOptions
-from harlab.data.streams import Column, Stream
+from harlab.data.reading.streams import Column, Stream
+from harlab.data.timing.clock import middle
 from harlab.data.vocabulary import ACCELERATIONS, RAW, SI, UNITS, G, squash_unit
 from harlab.errors import DataError
 

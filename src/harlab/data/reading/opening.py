@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harlab.data import formats
 from harlab.data.plan import ReadOptions
-from harlab.data.streams import Stream, describe
-from harlab.data.takes import Part, Take
+from harlab.data.reading import formats
+from harlab.data.reading.streams import Stream, describe
+from harlab.data.reading.takes import Part, Take
 from harlab.data.vocabulary import sensor_named
 from harlab.errors import DataError
 from harlab.tables import FrameTable, Table

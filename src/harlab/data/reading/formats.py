@@ -73,7 +73,7 @@ def _edge_impulse(file: File, name: str) -> pd.DataFrame:
 
 def _axivity(file: File, name: str) -> pd.DataFrame:
     with needs_extra("devices", f"Reading {name}"):
-        from cwa_reader_rs import read_cwa_file
+        from cwa_reader_rs import read_cwa_file  # type: ignore[import-untyped, unused-ignore]
     with _decoding(file, name) as path:
         frame: pd.DataFrame = read_cwa_file(path, include_magnetometer=False)
     units = {"acc": "g", "gyro": "deg/s"}
@@ -86,7 +86,7 @@ def _axivity(file: File, name: str) -> pd.DataFrame:
 
 def _actigraph(file: File, name: str) -> pd.DataFrame:
     with needs_extra("devices", f"Reading {name}"):
-        from pygt3x.reader import FileReader
+        from pygt3x.reader import FileReader  # type: ignore[import-untyped, unused-ignore]
     with _decoding(file, name) as path, FileReader(path) as reader:
         frame = reader.to_pandas()
     frame = frame[~frame["IdleSleepMode"]]  # The library fills the device's sleep with its last sample.

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from harlab.data.audit import some
-from harlab.data.feed import Feed
 from harlab.data.limits import MAX_STUDY_BYTES
-from harlab.data.takes import Take
-from harlab.data.units import Unit
+from harlab.data.reading.feed import Feed
+from harlab.data.reading.takes import Take
+from harlab.data.reading.units import Unit
 from harlab.data.vocabulary import RAW, SI
 from harlab.errors import DataError
 
@@ -14,8 +14,8 @@ from harlab.errors import DataError
 def check_memory(needed: float) -> None:
     if needed > MAX_STUDY_BYTES:
         raise DataError(
-            f"This study would hold {needed / 2**30:.0f} GB of signal; the limit is {MAX_STUDY_BYTES >> 30} GB. "
-            "Use fewer files, channels or sources, or a lower data.rate."
+            f"This study would hold {needed / 2**30:.0f} GB of signal; the limit is "
+            f"{MAX_STUDY_BYTES >> 30} GB. Use fewer files, channels or sources, or a lower data.rate."
         )
 
 

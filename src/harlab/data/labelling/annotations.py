@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from harlab.data import formats, sensor_logger
-from harlab.data.pattern import match_files
+from harlab.data.labelling.tracks import Intervals, read_track
 from harlab.data.plan import DataPlan, LabelsTable
-from harlab.data.streams import Stream
-from harlab.data.takes import Take
-from harlab.data.tracks import Intervals, read_track
+from harlab.data.reading import formats, sensor_logger
+from harlab.data.reading.pattern import match_files
+from harlab.data.reading.streams import Stream
+from harlab.data.reading.takes import Take
 from harlab.data.vocabulary import read_heading, subject_columns
 from harlab.errors import DataError, OptionError
 from harlab.tables import find_column, fold, numbers, read_table, texts

@@ -7,14 +7,14 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from harlab.data import clock
-from harlab.data.clock import Pace, Rows, Span, Times
 from harlab.data.limits import MAX_RATE, MIN_RATE
 from harlab.data.plan import ReadOptions
-from harlab.data.rows import RowReader
-from harlab.data.streams import Column, Stream
-from harlab.data.times import FACTORS, epoch_factor, guess_unit, has_zone, parse_times
-from harlab.data.units import check_rotation, settle_units
+from harlab.data.reading.rows import RowReader
+from harlab.data.reading.streams import Column, Stream
+from harlab.data.reading.times import FACTORS, epoch_factor, guess_unit, has_zone, parse_times
+from harlab.data.reading.units import check_rotation, settle_units
+from harlab.data.timing import clock
+from harlab.data.timing.clock import Pace, Rows, Span, Times
 from harlab.errors import DataError
 
 HEAD_ROWS = 1 << 14  # from which the units and the pace are settled
@@ -63,7 +63,7 @@ class Feed:
         """What was guessed or mended so far."""
         mended = {
             "The last line is cut short and was left out.": self._reader.cut,
-            "Timestamps are shared or come in bursts, so the samples were spaced as they were taken.": self._repaired,
+            "Timestamps repeat or come in bursts, so the samples were spaced evenly.": self._repaired,
         }
         return self._notes + [note for note, holds in mended.items() if holds]
 
@@ -110,7 +110,7 @@ class Feed:
         steps = np.diff(time)
         if np.count_nonzero(steps < 0) >= np.count_nonzero(steps > 0):
             raise DataError(
-                f"{self.name}: time does not advance. Sort the rows by time, or name another column with time."
+                f"{self.name}: time does not advance. Sort the rows by time, or name its column with time."
             )
         pace = Pace.of(time)
         if not 1 / (1.02 * MAX_RATE) <= pace.period <= 1 / MIN_RATE:

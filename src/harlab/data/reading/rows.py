@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harlab.data.clock import BURST, LABEL, NUMBER, Rows, Times
-from harlab.data.streams import Column, Stream
-from harlab.data.times import parse_times
+from harlab.data.reading.streams import Column, Stream
+from harlab.data.reading.times import parse_times
+from harlab.data.timing.clock import BURST, LABEL, NUMBER, Rows, Times
 from harlab.tables import Chunk
 
 _WILD = 1e15  # Some loggers write the largest float for a missing value.
@@ -34,8 +34,10 @@ class RowReader:
         skip = self._stream.profile.skip
         for chunk in self._stream.table.chunks(numbers, texts):
             self.cut |= chunk.cut
-            rows = self._complete(self._rows(chunk)[skip:])
-            skip = 0
+            rows = self._rows(chunk)
+            if skip:
+                rows, skip = rows[np.flatnonzero(~np.isnan(rows.time))[skip:]], 0
+            rows = self._complete(rows)
             if len(rows):
                 time_of = rows.tags[NUMBER].astype(np.float64) if time is None else rows.time
                 yield Rows(self._unwrapped(time_of), rows.values, rows.tags)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from harlab.data.assembly import Cut
 from harlab.data.audit import ClassCount, SourceAudit, some
-from harlab.data.labels import Classes
+from harlab.data.cohorts.assembly import Cut
+from harlab.data.labelling.labels import Classes
 from harlab.data.windows import UNLABELLED, Windows
 
 
@@ -61,6 +61,6 @@ def count_windows(
         for label, column in zip(windows.classes, table[table.any(axis=1)].T, strict=True):
             if not column.all():
                 notes.append(
-                    f"The class {label!r} has windows from {np.count_nonzero(column)} of {len(column)} subjects."
+                    f"The class {label!r} has windows from {sum(column > 0)} of {len(column)} subjects."
                 )
     return sources, counts, list(dict.fromkeys(notes))

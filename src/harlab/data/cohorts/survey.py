@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harlab.data import formats
-from harlab.data.channels import Offer, default_channels, named_channels, qualified
-from harlab.data.checks import check_memory
-from harlab.data.fusion import Recipe
-from harlab.data.opening import open_streams
-from harlab.data.pattern import natural
+from harlab.data.cohorts.checks import check_memory
 from harlab.data.plan import DataPlan
-from harlab.data.takes import Take
+from harlab.data.reading import formats
+from harlab.data.reading.channels import Offer, default_channels, named_channels, qualified
+from harlab.data.reading.fusion import Recipe
+from harlab.data.reading.opening import open_streams
+from harlab.data.reading.pattern import natural
+from harlab.data.reading.takes import Take
 from harlab.errors import DataError, OptionError
 from harlab.tables import fold
 

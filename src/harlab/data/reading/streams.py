@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import zip_longest
 
-from harlab.data import sensor_logger, vocabulary
+from harlab.data import vocabulary
 from harlab.data.plan import ReadOptions
-from harlab.data.profiles import SENSOR_LOGGER, Profile, find_profile, stated_rate
-from harlab.data.times import DAY, FACTORS, Clock, has_zone, is_text_time, is_time_of_day
+from harlab.data.reading import sensor_logger
+from harlab.data.reading.profiles import SENSOR_LOGGER, Profile, find_profile, stated_rate
+from harlab.data.reading.times import DAY, FACTORS, Clock, has_zone, is_text_time, is_time_of_day
 from harlab.data.vocabulary import SECONDS, UNITS, Heading, read_heading, slug, squash_unit
 from harlab.errors import DataError
 from harlab.tables import MISSING, File, Table, find_column, fold
@@ -83,7 +84,7 @@ def describe(
         bare,
         reading.device,
         reading.spare,
-        reading.note,
+        reading.note or ("" if options.columns or options.units else profile.note),
     )
     if any(column.sensor for column in columns):
         _refuse_interleaved(table, headings)

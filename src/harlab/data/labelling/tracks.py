@@ -9,7 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from harlab.data.plan import LabelsTable
-from harlab.data.times import FACTORS, epoch_factor, has_zone, is_text_time, is_time_of_day, parse_times
+from harlab.data.reading.times import (
+    FACTORS,
+    epoch_factor,
+    has_zone,
+    is_text_time,
+    is_time_of_day,
+    parse_times,
+)
 from harlab.data.vocabulary import SECONDS, read_heading, squash, squash_unit
 from harlab.errors import DataError
 from harlab.tables import File, find_column, fold, numbers, read_table, texts
@@ -98,7 +105,7 @@ def _roles(frame: pd.DataFrame, plan: LabelsTable, name: str) -> dict[str, str]:
         roles |= {role: find_column(frame, column) for role, column in given.items()}
     if not {"label", "start"} <= roles.keys():
         raise DataError(
-            f"{name}: the columns of labels and times cannot be told ({', '.join(frame.columns[:12])}). Under "
+            f"{name}: its labels and times cannot be told apart ({', '.join(frame.columns[:12])}). Under "
             '[labels], name them, as in columns = ["start", "end", "label"] or columns = {label = "what"}.'
         )
     return roles
@@ -114,13 +121,13 @@ def _by_name(frame: pd.DataFrame) -> dict[str, str]:
     }
     roles = {role: columns[0] for role, columns in found.items() if columns}
     rest = [
-        column for column in frame.columns if column not in roles.values() and frame[column].dtype.kind == "O"
+        column for column in frame.select_dtypes(exclude="number").columns if column not in roles.values()
     ]
     return {"label": rest[0]} | roles if len(rest) == 1 else roles  # ELAN names the column after its tier.
 
 
 def _by_shape(frame: pd.DataFrame) -> dict[str, str]:
-    """Audacity: start, end, label. ELAN: tier, participant, then each time in one or more spellings, label."""
+    """Audacity: start, end, label. ELAN: tier, participant, each time in one or more spellings, label."""
     timed = [
         column
         for column in frame.columns
@@ -172,7 +179,8 @@ def _times(
             f'{name}: {column!r} may count samples. Under [labels], give unit = "samples" or "s".'
         )
     epoch = epoch_factor(float(np.nanmax(values, initial=0)))
-    stated = SECONDS.get(squash_unit(read_heading(column).unit)) or FACTORS.get(plan.unit or "")
+    unit = read_heading(re.sub(r"(?i)ss\.ms(ec)?", "s", column)).unit  # ELAN's word for seconds
+    stated = SECONDS.get(squash_unit(unit)) or FACTORS.get(plan.unit or "")
     factor = stated or epoch or 1.0
     return values * factor, factor == epoch, True
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harlab.data import formats, vocabulary
-from harlab.data.pattern import Match, common_start, match_files, natural
+from harlab.data import vocabulary
 from harlab.data.plan import DataPlan, DataTable
-from harlab.data.profiles import find_profile
-from harlab.data.streams import name_columns, position
+from harlab.data.reading import formats
+from harlab.data.reading.pattern import Match, common_start, match_files, natural
+from harlab.data.reading.profiles import find_profile
+from harlab.data.reading.streams import name_columns, position
 from harlab.errors import DataError, OptionError
 from harlab.tables import File, FrameTable, Table, fold, read_table, texts
 
@@ -107,7 +108,7 @@ def _included(matches: Sequence[Match], data: DataTable) -> list[tuple[Match, Fi
             found += [pair for pair in _split(match, data) if kept(pair[0])]
     if unused := [entry for entry in data.exclude if entry not in used]:
         raise OptionError(
-            f"data.exclude holds {unused[0]!r}, which is no subject and fits no path like {matches[0].name!r}."
+            f"data.exclude holds {unused[0]!r}, which is no subject, nor a path like {matches[0].name!r}."
         )
     if not found:
         raise OptionError("data.exclude leaves no recording. Take something out of it.")

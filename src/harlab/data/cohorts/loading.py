@@ -6,18 +6,18 @@ from itertools import chain
 
 import numpy as np
 
-from harlab.data.annotations import Annotation
-from harlab.data.assembly import Cut, Framing, cut_recording
 from harlab.data.audit import StreamAudit, audit_stream
-from harlab.data.checks import check_memory
-from harlab.data.clock import Span
-from harlab.data.feed import Feed
-from harlab.data.fingerprints import KEPT, fingerprints
-from harlab.data.fusion import Recipe, clock_shifts, fuse, open_feeds
-from harlab.data.labeller import Labeller, uses_columns
-from harlab.data.labels import Classes
+from harlab.data.cohorts.assembly import Cut, Framing, cut_recording
+from harlab.data.cohorts.checks import check_memory
+from harlab.data.cohorts.fingerprints import KEPT, fingerprints
+from harlab.data.labelling.annotations import Annotation
+from harlab.data.labelling.labeller import Labeller, uses_columns
+from harlab.data.labelling.labels import Classes
 from harlab.data.plan import DataPlan
-from harlab.data.takes import Take
+from harlab.data.reading.feed import Feed
+from harlab.data.reading.fusion import Recipe, clock_shifts, fuse, open_feeds
+from harlab.data.reading.takes import Take
+from harlab.data.timing.clock import Span
 from harlab.data.windows import Recording
 
 

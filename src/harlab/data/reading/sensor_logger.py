@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import cast
 
-from harlab.data.profiles import SENSOR_LOGGER, Profile
+from harlab.data.reading.profiles import SENSOR_LOGGER, Profile
 from harlab.data.vocabulary import sensor_named, squash
 from harlab.tables import File, fold, read_table, texts
 

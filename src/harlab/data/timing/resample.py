@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from harlab.data.clock import Span
+from harlab.data.timing.clock import Span
 
 NEAR = 1e-3  # of a period: times this close are the same
 _LOBES = 10  # of the low-pass filter, on each side

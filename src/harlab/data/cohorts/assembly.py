@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from harlab.data.fusion import Block
-from harlab.data.labels import Codes, Steps, window_labels
-from harlab.data.resample import NEAR
+from harlab.data.labelling.labels import Codes, Steps, window_labels
+from harlab.data.reading.fusion import Block
+from harlab.data.timing.resample import NEAR
 from harlab.data.windows import UNLABELLED, Recording, Segments, Track, Windows
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from harlab.data.resample import Piece
+from harlab.data.timing.resample import Piece
 
 _AHEAD = 64  # pieces held of the other stream, in which to find a stretch whose clock jumped
 _TOGETHER = 2.0  # seconds within which two stretches count as begun together

@@ -7,13 +7,13 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from harlab.data.channels import Term
-from harlab.data.clock import Span
-from harlab.data.feed import Feed
-from harlab.data.join import join
 from harlab.data.limits import MAX_RATE_RATIO
 from harlab.data.plan import ReadOptions
-from harlab.data.resample import Piece, resample
+from harlab.data.reading.channels import Term
+from harlab.data.reading.feed import Feed
+from harlab.data.timing.clock import Span
+from harlab.data.timing.join import join
+from harlab.data.timing.resample import Piece, resample
 from harlab.errors import DataError
 
 Recipe = Sequence[Sequence[Term]]  # for each channel, the columns that add up to it
@@ -70,8 +70,8 @@ def fuse(
     for feed in feeds:
         if not 1 / MAX_RATE_RATIO <= rate * feed.pace.period <= MAX_RATE_RATIO:
             raise DataError(
-                f"{feed.name} is at {1 / feed.pace.period:.4g} Hz, over {MAX_RATE_RATIO} times from {rate:g} Hz. "
-                "Check the rate and the time column's unit."
+                f"{feed.name} is at {1 / feed.pace.period:.4g} Hz, over {MAX_RATE_RATIO} times from "
+                f"{rate:g} Hz. Check the rate and the time column's unit."
             )
     origin = min(feed.start + shifts[feed] for feed in feeds)
     order = [(feed.stream, column) for feed in feeds for column in feed.columns]

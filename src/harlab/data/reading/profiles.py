@@ -1,5 +1,6 @@
 """What is known of apps and devices whose headers say too little. The first profile that fits is used."""
 
+import math
 import re
 import statistics
 from collections.abc import Callable, Mapping
@@ -8,9 +9,9 @@ from typing import Literal
 
 import pyarrow as pa
 
-from harlab.data.times import Clock, parse_times
+from harlab.data.reading.times import Clock, epoch_factor, is_text_time, parse_times
 from harlab.data.vocabulary import G, read_heading, squash
-from harlab.tables import Table
+from harlab.tables import NUMBER, Table
 
 _ACC = ("acc_x", "acc_y", "acc_z")
 _GYRO = ("gyro_x", "gyro_y", "gyro_z")
@@ -23,7 +24,7 @@ class Profile:
     # A file fits if it meets all of these that are given.
     has: str = ""  # column names, squashed and without units
     above: str = ""  # a pattern in the lines above the header
-    rows: str = ""  # a pattern for the first rows of a file that has no header
+    headless: bool = False
     check: Callable[[Table], bool] | None = None
     # What then holds.
     columns: tuple[tuple[str, ...], ...] = ()  # names for a file with no header, one set for each width
@@ -32,6 +33,7 @@ class Profile:
     firm: bool = True  # False if other loggers write the same header, so that the study file may overrule
     sign: Literal["android", "ios", "by unit", ""] = ""  # by unit: only iOS writes g
     clock: Callable[[Table, Clock], Clock] | None = None
+    note: str = ""
     skip: int = 0  # rows at the top that look like data and are not
     events: bool = False  # a row for each event of any sensor: uneven times are true
     g_and_degrees: bool = False  # the usual units, unless the values show others
@@ -41,7 +43,7 @@ class Profile:
         return (
             names.issuperset(self.has.split())
             and re.search(self.above, table.preamble, re.IGNORECASE) is not None
-            and (not self.rows or (not table.has_header and re.match(self.rows, _top(table)) is not None))
+            and not (self.headless and table.has_header)
             and (self.check is None or self.check(table))
         )
 
@@ -51,17 +53,27 @@ def stated_rate(table: Table) -> float | None:
     return float(found[1].replace(",", ".")) or None if found else None
 
 
-def _top(table: Table) -> str:
-    return "\n".join(" ".join(row).replace(",", ".") for row in table.sample[:3])
+def _numbers(row: list[str]) -> list[float]:
+    """NaN for a cell that is no number."""
+    return [
+        float(cell) if re.fullmatch(NUMBER, cell) else math.nan
+        for cell in (c.lower().replace(",", ".") for c in row)
+    ]
 
 
-def _number(cell: str) -> float:
-    return float(cell.replace(",", "."))
+def _is_empatica(table: Table) -> bool:
+    """A row of start times, then a row of rates, each the same for all three axes."""
+    start, rate = [_numbers(row[:3]) for row in (*table.sample, [], [])[:2]]
+    alike = len(start) == len(rate) == 3 and len(set(start)) == len(set(rate)) == 1
+    return alike and epoch_factor(start[0]) == 1 and 0 < rate[0] < math.inf
 
 
-def _in_g(table: Table) -> bool:
-    cells = [row[1:4] for row in table.sample if re.fullmatch(r"(-?\d+[.,]\d+ ?){3}", " ".join(row[1:4]))]
-    return bool(cells) and statistics.median(max(abs(_number(cell)) for cell in row) for row in cells) < 3
+def _is_axivity(table: Table) -> bool:
+    """A date or a Unix time, then acceleration in g, and perhaps rotation."""
+    rows = [row for row in table.sample if sum(map(bool, row)) in (4, 7)]
+    if not rows or not (is_text_time(rows[0][0]) or epoch_factor(_numbers(rows[0])[0]) == 1):
+        return False
+    return statistics.median(math.hypot(*_numbers(row[1:4])) for row in rows) < 3
 
 
 def _actigraph_clock(table: Table, clock: Clock) -> Clock:
@@ -73,7 +85,7 @@ def _actigraph_clock(table: Table, clock: Clock) -> Clock:
         stamp = table.sample[0][clock.column]
         spelling = f"{date} %H:%M:%S" + ".%f" * bool(re.search(r":\d\d\.\d", stamp))
         return clock if re.match(r"\d{4}-", stamp) else replace(clock, format=clock.format or spelling)
-    start = re.search(r"Start Time ([\d:]+).*?Start Date ([^\s,;]+)", table.preamble, re.DOTALL)
+    start = re.search(r"Start Time ([\d:]+).*?Start Date ([\w/.-]+)", table.preamble, re.DOTALL)
     if not start:
         return clock
     seconds = parse_times(pa.array([f"{start[2]} {start[1]}"]), table.name, f"{date} %H:%M:%S")
@@ -81,7 +93,8 @@ def _actigraph_clock(table: Table, clock: Clock) -> Clock:
 
 
 def _empatica_clock(table: Table, clock: Clock) -> Clock:
-    return Clock(factor=1 / _number(table.sample[1][0]), start=_number(table.sample[0][0]), zoned=True)
+    start, rate = (_numbers(row)[0] for row in table.sample[:2])
+    return Clock(factor=1 / rate, start=start, zoned=True)
 
 
 def _xsens_clock(table: Table, clock: Clock) -> Clock:
@@ -156,7 +169,8 @@ PROFILES = (
     ),
     Profile(
         "Empatica E4",
-        rows=r"(\d{10}(?:\.\d+)?) \1 \1 *\n([1-9]\d*(?:\.\d+)?) \2 \2 *\n",
+        headless=True,
+        check=_is_empatica,
         columns=(_ACC,),
         units={"acc": G / 64},
         clock=_empatica_clock,
@@ -164,11 +178,12 @@ PROFILES = (
     ),
     Profile(
         "Axivity",
-        rows=r"(\d{10}\.\d+|\d{4}-\d\d-\d\d[ T][\d:]{8}\.\d+)( -?\d+\.\d+){3}",
-        check=_in_g,
+        headless=True,
+        check=_is_axivity,
         columns=(("time", *_ACC), ("time", *_ACC, *_GYRO)),
         units={"acc": "g", "gyro": "deg/s"},
         firm=False,
+        note="With no header, it was read as Axivity writes: time, acc in g, then any gyro in deg/s.",
     ),
     _ARDUINO,
 )

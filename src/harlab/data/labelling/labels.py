@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harlab.data.limits import MAX_CLASSES
-from harlab.data.pattern import natural
 from harlab.data.plan import LabelsTable
+from harlab.data.reading.pattern import natural
 from harlab.data.windows import UNLABELLED
 from harlab.errors import OptionError
 from harlab.tables import MISSING, fold
@@ -69,8 +69,8 @@ class Classes:
         self.names = sorted({spelt[_key(name)] for name in kept.values()}, key=natural)
         if len(self.names) > MAX_CLASSES:
             raise OptionError(
-                f"The labels have {len(self.names)} different values, such as {self.names[0]!r}; the limit is "
-                f"{MAX_CLASSES}. Name the right column with data.label."
+                f"The labels have {len(self.names)} different values, such as {self.names[0]!r}; "
+                f"the limit is {MAX_CLASSES}. Name the right column with data.label."
             )
         self._codes = {key: self.names.index(spelt[_key(name)]) for key, name in kept.items()}
 
@@ -87,7 +87,7 @@ def _tidy(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _key(text: str) -> str:
-    return fold(_tidy(text))
+    return fold(_tidy(text)).removesuffix(".")
 
 
 def window_labels(samples: Codes, starts: NDArray[np.int64], length: int) -> Codes:

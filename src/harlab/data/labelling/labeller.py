@@ -6,15 +6,15 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from harlab.data.annotations import Annotation
-from harlab.data.clock import LABEL, NUMBER, Times
-from harlab.data.feed import Feed
-from harlab.data.labels import Classes, Steps
+from harlab.data.labelling.annotations import Annotation
+from harlab.data.labelling.labels import Classes, Steps
+from harlab.data.labelling.tracks import Intervals
 from harlab.data.plan import DataPlan
-from harlab.data.resample import Piece
-from harlab.data.takes import Take
-from harlab.data.times import DAY
-from harlab.data.tracks import Intervals
+from harlab.data.reading.feed import Feed
+from harlab.data.reading.takes import Take
+from harlab.data.reading.times import DAY
+from harlab.data.timing.clock import LABEL, NUMBER, Times
+from harlab.data.timing.resample import Piece
 from harlab.data.windows import UNLABELLED
 from harlab.errors import DataError, OptionError
 
@@ -119,11 +119,8 @@ class Labeller:
         if track.dated:
             return times - offset
         # A time of day is the one from six hours before the start to eighteen after.
-        return (
-            times
-            - offset
-            + DAY * np.nan_to_num(np.ceil((lead.start + offset - DAY / 4 - times) / DAY), neginf=0)
-        )
+        days = np.ceil((lead.start + offset - DAY / 4 - times) / DAY)
+        return np.asarray(times - offset + DAY * np.nan_to_num(days, neginf=0))
 
     def _utc_offset(self, time: float, track: Intervals) -> float:
         zone = self._plan.timezone

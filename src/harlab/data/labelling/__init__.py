@@ -1,0 +1,1 @@
+"""Labels from columns, paths and tracks, as classes over time."""

@@ -1,0 +1,1 @@
+"""Files to channels in SI units: where they are, what their columns mean, and the pass over their rows."""

@@ -1,0 +1,1 @@
+"""Rows with stamps to samples on one even grid. Nothing here knows of files."""
