@@ -82,22 +82,22 @@ def draw_bland_altman(axes: Axes, result: BlandAltman, unit: str) -> None:
             fontsize="small",
         )
         return
-    lines = [("Bias", result.bias, result.bias_ci, _BIAS, "-")]
+    lines = [("Bias ", "center", result.bias, result.bias_ci, _BIAS, "-")]
     if result.sd:  # otherwise all three lines are one
         lines += [
-            (name, limit, ci, _LIMITS, "--")
-            for name, limit, ci in zip(("−1.96 SD", "+1.96 SD"), result.loa, result.loa_ci, strict=True)
+            ("−1.96 SD\n", "top", result.loa[0], result.loa_ci[0], _LIMITS, "--"),
+            ("+1.96 SD\n", "bottom", result.loa[1], result.loa_ci[1], _LIMITS, "--"),
         ]
-    for name, value, ci, colour, style in lines:
+    for name, side, value, ci, colour, style in lines:
         axes.axhspan(*ci, color=colour, alpha=0.1, linewidth=0)
         axes.axhline(value, color=colour, linestyle=style, linewidth=1.1)
-        label = f"{name}\n{wording.number(value, result.sd)}".replace("-", "−")
+        label = f"{name}{wording.number(value, result.sd)}".replace("-", "−")
         axes.text(
             1.01,
             value,
             label,
             transform=axes.get_yaxis_transform(),
-            va="center",
+            va=side,
             color=colour,
             fontsize="small",
         )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 import pandas as pd
@@ -34,11 +34,11 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
-    """A table's column as it is read. Only the page has those of the kind "bar"."""
+    """A table's column as it is read. The page names a "group" once for its rows, and alone has bars."""
 
     heading: str
     cells: list[Cell]
-    kind: Literal["name", "prose", "number", "bar"] = "number"
+    kind: Literal["group", "name", "prose", "number", "bar"] = "number"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +59,20 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
+    kind: ClassVar = "plot"
     name: str
+    title: str
     caption: str
     draw: Callable[[], "Figure"]
     on_page: bool = True
 
 
 @dataclass(frozen=True)
-class Gallery:
-    kind: ClassVar = "gallery"
-    plots: Sequence[Plot]
+class Row:
+    """Blocks that stand side by side where there is room."""
+
+    kind: ClassVar = "row"
+    blocks: Sequence["Block"]
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class Fold:
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = Table | Gallery | Text | Fold
+Block: TypeAlias = Table | Plot | Row | Text | Fold
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ class Section:
 
 def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
-        yield from unfolded(block.blocks) if isinstance(block, Fold) else [block]
+        yield from unfolded(block.blocks) if isinstance(block, Fold | Row) else [block]
 
 
 def shown(value: float, form: str = ".3f") -> str:
@@ -107,6 +111,10 @@ def shown(value: float, form: str = ".3f") -> str:
 
 def names(heading: str, values: Iterable[object], colours: Mapping[str, str] | None = None) -> Column:
     return Column(heading, [Cell(str(name), (colours or {}).get(str(name))) for name in values], "name")
+
+
+def grouping(heading: str, values: Iterable[object], colours: Mapping[str, str] | None = None) -> Column:
+    return replace(names(heading, values, colours), kind="group")
 
 
 def prose(heading: str, values: Iterable[object]) -> Column:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from harlab.report import drawing
-from harlab.report.blocks import Gallery, Plot, Section, Table, unfolded
+from harlab.report.blocks import Plot, Section, Table, unfolded
 from harlab.report.latex import as_latex
 from harlab.report.lineup import Lineup
 from harlab.report.sections import sections_of
@@ -28,7 +28,7 @@ class Report:
         self._lineup = Lineup(results)
         self.sections: list[Section] = sections_of(self._lineup)
         blocks = list(unfolded(block for section in self.sections for block in section.blocks))
-        self._plots: list[Plot] = [plot for one in blocks if isinstance(one, Gallery) for plot in one.plots]
+        self._plots = [one for one in blocks if isinstance(one, Plot)]
         self._tables = {one.name: one for one in blocks if isinstance(one, Table) and one.name}
 
     @property

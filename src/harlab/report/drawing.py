@@ -110,7 +110,7 @@ def legend_room(labels: Sequence[str]) -> tuple[int, float]:
 def as_svg(figure: "Figure") -> bytes:
     """With its text set in the page's own font."""
     figure.savefig(file := io.BytesIO(), format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type")))
-    font = b"<style>text{font-family:system-ui,sans-serif!important}</style>"
+    font = b"<style>text{font-family:-apple-system,Segoe UI,Inter,system-ui,sans-serif!important}</style>"
     return file.getvalue().replace(b"<defs>", b"<defs>" + font, 1)
 
 

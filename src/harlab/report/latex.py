@@ -32,7 +32,7 @@ def escaped(text: str) -> str:
 def as_latex(table: Table) -> str:
     """For `\\input`. A table that is wider than the text is scaled down to it."""
     columns = [column for column in table.columns if column.kind != "bar"]
-    kinds = {"name": "l", "prose": r"p{0.55\linewidth}", "number": "r"}
+    kinds = {"group": "l", "name": "l", "prose": r"p{0.55\linewidth}", "number": "r"}
     headings = [
         rf"\rotatebox{{90}}{{{escaped(one.heading)}}}" if table.matrix and at else escaped(one.heading)
         for at, one in enumerate(columns)

@@ -61,7 +61,7 @@ class Lineup:
         return [*self.source_column(frame), blocks.names("Model", frame["model"], self.model_colours)]
 
     def source_column(self, frame: pd.DataFrame) -> list[blocks.Column]:
-        return [blocks.names("Source", frame["source"])] * self.several_sources
+        return [blocks.grouping("Source", frame["source"])] * self.several_sources
 
     def values(self, model: str, key: str) -> list[JsonValue]:
         """The value of one of a model's options, or all that its search tried."""

@@ -80,7 +80,7 @@ def confusion(shares: pd.DataFrame) -> "Figure":
     figure, (axes,) = canvas(side, left=margin, bottom=margin, width=margin + side + 0.12)
     values, edges = shares.to_numpy(), np.arange(size + 1) - 0.5
     axes.pcolormesh(edges, edges, values, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
-    for row, column in np.argwhere(values >= 0.005):
+    for row, column in np.argwhere(values > 0.005):
         share = values[row, column]
         axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", c="w" if share > 0.55 else INK)
     axes.set_xticks(range(size), labels, rotation=90)

@@ -13,7 +13,7 @@ from harlab.study.layout import Layout
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_POINTS = 600
+_MOST_POINTS, _FEWEST_LANES = 600, 3
 _UNITS = ((7200, 3600, "h"), (300, 60, "min"), (0, 1, "s"))  # from this many seconds; their seconds; name
 
 
@@ -25,7 +25,8 @@ def timeline(lineup: Lineup, layout: Layout, bouts: Stretches, recording: int) -
     labels, mine = [label(name) for name in classes], layout.segments.recording == recording
     start_s, end_s = layout.segments.start_s[mine].min(), layout.segments.end_s[mine].max()
     unit, unit_name = next((seconds, name) for least, seconds, name in _UNITS if end_s >= least)
-    lanes_height = max(0.8, min(0.17 * len(labels), 0.6 + 0.11 * len(labels)))
+    lanes_count = max(len(labels), _FEWEST_LANES)
+    lanes_height = min(0.19 * lanes_count, 0.6 + 0.11 * lanes_count)
     figure, (signal, lanes) = canvas(0.65, lanes_height, left=max(0.55, room_for(labels)))
 
     time_s, low, high = _outline(layout, recording)
@@ -44,10 +45,13 @@ def timeline(lineup: Lineup, layout: Layout, bouts: Stretches, recording: int) -
                 )
                 bars.set_facecolor(lineup.class_colours[name])
                 bars.set_rasterized(len(spans) * len(classes) > MOST_VECTOR_MARKS)
-    lanes.set(xlim=signal.get_xlim(), ylim=(len(labels) - 0.4, -0.6), xlabel=f"Time ({unit_name})")
+    spare = (lanes_count - len(labels)) / 2
+    lanes.set(
+        xlim=signal.get_xlim(), ylim=(len(labels) - 0.4 + spare, -0.6 - spare), xlabel=f"Time ({unit_name})"
+    )
     lanes.set_yticks(range(len(labels)), labels)
     lanes.tick_params("y", length=0)
-    lanes.locator_params("x", nbins=6)
+    lanes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
     lanes.grid(axis="y")
     return figure
 

@@ -2,13 +2,13 @@
 
 from harlab.report.blocks import Section
 from harlab.report.lineup import Lineup
-from harlab.report.sections import audit, classes, learning, measures, methods, ranking, subjects
+from harlab.report.sections import audit, classes, differences, learning, measures, methods, ranking, subjects
 
 _OF_FITS = {
     "Ranking": ranking.ranking,
-    "Differences": ranking.differences,
+    "Differences": differences.differences,
     "Classes": classes.classes,
-    "Subjects": subjects.subjects,
+    "Hardest subjects": subjects.subjects,
     "Learning curves": learning.curves,
     "Search": learning.choices,
     "Calibration": learning.calibration,

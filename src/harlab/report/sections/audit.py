@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from harlab.report.blocks import Block, Cell, Column, Fold, Table, Text, counts, names, numbers, prose
+from harlab.report.drawing import label
 from harlab.report.lineup import Lineup
 
 _LISTED_STREAMS = 30
@@ -41,7 +42,8 @@ def _windows(lineup: Lineup, source: str) -> Table:
     most = frame.to_numpy().max(initial=1)
     columns = [names("Subject", frame.index)]
     columns += [
-        Column(name, [Cell(f"{n:,}", shade=0.4 * n / most) for n in frame[name]]) for name in frame.columns
+        Column(label(name), [Cell(f"{n:,}", shade=0.4 * n / most) for n in frame[name]])
+        for name in frame.columns
     ]
     caption = f"Labelled windows of each subject and class{lineup.on(source)}."
     return Table(

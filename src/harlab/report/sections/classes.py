@@ -12,25 +12,26 @@ from harlab.report.blocks import (
     Cell,
     Column,
     Fold,
-    Gallery,
     Plot,
+    Row,
     Table,
     Text,
     counts,
     names,
     numbers,
 )
+from harlab.report.drawing import label
 from harlab.report.lineup import Entry, Lineup
 
 
 def classes(lineup: Lineup) -> Iterator[Block]:
     yield Text(
-        f"These tables are of {lineup.title(lineup.top)}, and pool the windows of all test subjects. Precision "
-        "is how often an answer was right, and recall how much of an activity was found."
+        "These tables pool the windows of all test subjects. Precision is how often an answer was right, and "
+        "recall how much of an activity was found."
     )
-    yield from _of(lineup, lineup.top)
+    yield Row(list(_of(lineup, lineup.top)))
     if others := [
-        Fold(lineup.title(one), list(_of(lineup, one))) for one in lineup.entries if one != lineup.top
+        Fold(lineup.title(one), [Row(list(_of(lineup, one)))]) for one in lineup.entries if one != lineup.top
     ]:
         yield Fold("The same for the other models", others)
 
@@ -50,14 +51,14 @@ def _of(lineup: Lineup, entry: Entry) -> Iterator[Block]:
     matrix = lineup.results.confusion(*entry)
     shares, stem = matrix.div(matrix.sum(axis=1), axis=0), lineup.stem("confusion", *entry)
     columns = [names("Reference", matrix.index, lineup.class_colours)]
-    columns += [Column(name, list(map(_share, shares[name]))) for name in matrix.columns]
-    caption = f"Confusion matrix of {title}: the percentage of each class’s windows (row) given each answer."
+    columns += [Column(label(name), list(map(_share, shares[name]))) for name in matrix.columns]
+    caption = f"Confusion matrix of {title}: predictions, as a percentage of each row."
     yield Table(stem, caption, matrix.reset_index(allow_duplicates=True), columns, matrix=True)
     if entry in lineup.leaders:
-        yield Gallery([Plot(stem, caption, partial(plots.confusion, shares), on_page=False)])
+        yield Plot(stem, title, caption, partial(plots.confusion, shares), on_page=False)
 
 
 def _share(share: float) -> Cell:
     if pd.isna(share):
         return Cell(BLANK)
-    return Cell("·" if not share else "<1" if share < 0.005 else f"{100 * share:.0f}", shade=share)
+    return Cell("·" if not share else "<1" if share < 0.01 else f"{100 * share:.0f}", shade=share)

@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 
 from harlab.report import plots
-from harlab.report.blocks import Block, Fold, Gallery, Plot, Table, Text, counts, numbers, prose
+from harlab.report.blocks import Block, Fold, Plot, Row, Table, Text, counts, numbers, prose
 from harlab.report.lineup import Lineup
 from harlab.report.sections.methods import as_options
 from harlab.report.sections.ranking import score_columns
@@ -21,12 +21,12 @@ def curves(lineup: Lineup) -> Iterator[Block]:
     frame = lineup.results.learning_curve
     if frame.empty:
         return
-    yield Gallery(
+    yield Row(
         [
             Plot(
                 lineup.stem("learning-curve", str(source)),
-                f"Mean {lineup.metric_name}{lineup.on(str(source))} by the number of training subjects, with 95% "
-                "intervals. A ring marks the size past which more brought no significant gain.",
+                f"Mean {lineup.metric_name}{lineup.on(str(source))} by training size",
+                "Bands are 95% intervals. A ring marks the size past which more brought no significant gain.",
                 partial(plots.learning_curves, lineup, own),
             )
             for source, own in frame.groupby("source", sort=False)
@@ -91,15 +91,18 @@ def calibration(lineup: Lineup) -> Iterator[Block]:
     if not known.all():
         caption += f" No probabilities came from {listing(list(frame['model'][~known].unique()))}."
     columns = [*lineup.who(frame), numbers("Calibration error", frame["calibration_error"])]
-    yield Table("calibration", caption, frame, columns)
+    blocks: list[Block] = [Table("calibration", caption, frame, columns)]
     models = frame["model"][known & (frame["source"] == source)]
     if bins := {
         one: results.calibration(source, one).query(f"windows >= {_FEWEST_IN_A_BIN}") for one in models
     }:
         caption = (
-            f"Accuracy against confidence{lineup.on(source)}. Below the dashed line a model is too sure. Larger "
-            f"marks hold more windows; bins of under {_FEWEST_IN_A_BIN} are not drawn."
+            "Below the dashed line a model is too sure. Larger marks hold more windows, and bins of "
+            f"under {_FEWEST_IN_A_BIN} are not drawn."
         )
-        yield Gallery(
-            [Plot(lineup.stem("calibration", source), caption, partial(plots.reliability, lineup, bins))]
+        title, draw = (
+            f"Accuracy against confidence{lineup.on(source)}",
+            partial(plots.reliability, lineup, bins),
         )
+        blocks.append(Plot(lineup.stem("calibration", source), title, caption, draw))
+    yield Row(blocks)

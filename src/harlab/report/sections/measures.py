@@ -11,8 +11,8 @@ from harlab.report.blocks import (
     Block,
     Column,
     Fold,
-    Gallery,
     Plot,
+    Row,
     Table,
     Text,
     counts,
@@ -34,57 +34,62 @@ _KINDS = {
     "bouts": "Bouts of {}",
     "mean_bout_s": "Mean bout of {} (s)",
 }
-_MOST_PLOTS, _MOST_OPEN_ROWS = 6, 24
+_MOST_PLOTS = 6
 
 
 def measures(lineup: Lineup) -> Iterator[Block]:
     agreements, top = lineup.results.agreements, lineup.top
     if not agreements:
         return
-    frame = pd.DataFrame(_row(key, *found) for key, found in agreements.items())
+    keys = sorted(agreements, key=lambda key: lineup.entries.index(Entry(*key[:2])))
+    frame = pd.DataFrame(_row(key, *agreements[key]) for key in keys)
     yield Text(
-        "Each recording’s measures, from the predictions minus from the reference labels. The bias is the mean "
-        "difference, and 95% of single differences are expected within the limits of agreement."
+        "Each recording was measured from the predictions and from the reference labels. The bias is the "
+        "mean of predicted minus reference, and 95% of single differences are expected within the limits."
     )
     yield Text(_scope(lineup), "note")
     spans = frame[frame["measure"].str.startswith("span_s:")]
     if len(spans):
         columns = [*lineup.who(spans), *_columns(spans), counts("Cut", spans["cut"])]
         caption = (
-            "Agreement of the spans. One that was not found is a failure, and has no difference. One that is "
-            "cut, by a gap or the recording’s start or end, is included but may be too short."
+            "Agreement of the spans. One that was not found is a failure, and has no difference. One that "
+            "a gap or the recording’s edge cuts, in the prediction or the reference, is included."
         )
         yield Table("agreement-spans", caption, spans, columns)
-    yield Gallery(list(_plots(lineup)))
+    subject = "the spans" if lineup.manifest.spans else "the time in the two commonest activities"
+    model = "each source’s best model" if lineup.several_sources else "the best model"
+    found = list(_plots(lineup))
+    some = f" (the first {_MOST_PLOTS} of {len(found)})" * (len(found) > _MOST_PLOTS)
+    yield Text(f"Bland-Altman plots of {subject}, by {model}{some}. Bands are 95% intervals.")
+    yield Row(found[:_MOST_PLOTS])
     tables = {}
-    for (source, model), own in frame.drop(spans.index).groupby(["source", "model"], sort=False):
-        entry = Entry(str(source), str(model))
+    for key, own in frame.drop(spans.index).groupby(["source", "model"], sort=False):
+        entry = Entry(*map(str, key))
         caption = (
             f"Agreement of {lineup.title(entry)} with the reference. A mean bout is not found where the "
             "activity was never predicted."
         )
         tables[entry] = Table(lineup.stem("agreement", *entry), caption, own, _columns(own))
-    if top in tables and len(tables[top].frame) <= _MOST_OPEN_ROWS:
+    if top in tables:
         yield tables.pop(top)
-    if folds := [Fold(lineup.title(entry), [tables[entry]]) for entry in lineup.entries if entry in tables]:
-        yield Fold("Time and bouts in each activity, by model", folds)
+    if folds := [Fold(lineup.title(entry), [tables[entry]]) for entry in tables]:
+        yield Fold("The same for the other models", folds)
 
 
 def _scope(lineup: Lineup) -> str:
     manifest, measured = lineup.manifest, lineup.results.measures
-    shares = (
-        f"{1 - one.unlabelled_s / one.signal_s:.1%}{lineup.on(one.source)}" for one in manifest.audit.sources
-    )
+    shares = sorted(1 - one.unlabelled_s / one.signal_s for one in manifest.audit.sources)
+    share = " to ".join(dict.fromkeys(f"{end:.1%}" for end in (shares[0], shares[-1])))
     text = (
-        f"Only labelled time is compared. Its share of the signal is {', '.join(shares)}, and "
-        f"{measured['labelled_share'].min():.1%} in the least labelled recording."
+        f"Only labelled time is compared: {share} of the signal, and "
+        f"{measured['labelled_share'].min():.1%} of the least labelled recording."
     )
     if manifest.evaluation.repeats > 1:
         text += " Only the first repeat counts, because the others are of the same recordings."
     if manifest.single_activity >= 0.5:
         text += (
-            " Most recordings hold a single activity, so the time and bouts of the others are 0. That narrows "
-            "the limits and raises the ICC beyond what daily life would give."
+            " Most recordings hold one activity, so the time and bouts of the others are 0. That can "
+            "give narrower limits and a higher ICC than daily life would."
         )
     return text
 
@@ -113,9 +118,8 @@ def _columns(frame: pd.DataFrame) -> list[Column]:
         intervals("Limits of agreement", frame["lower_limit"], frame["upper_limit"], ".2f"),
         numbers("ICC(A,1)", frame["icc"], ".2f"),
         intervals("95% CI", frame["icc_ci_low"], frame["icc_ci_high"], ".2f"),
-        names(
-            "Not found", (f"{a} of {b}" for a, b in zip(frame["failures"], frame["recordings"], strict=True))
-        ),
+        counts("Recordings", frame["recordings"]),
+        counts("Not found", frame["failures"]),
     ]
 
 
@@ -128,21 +132,24 @@ def _plots(lineup: Lineup) -> Iterator[Plot]:
     """Each source's best model: the spans, or with none the time in the two commonest activities."""
     windows: Counter[str] = Counter()
     for one in lineup.manifest.audit.counts:
-        windows[f"time_s:{one.label}"] += one.windows
-    commonest = [name for name, _ in windows.most_common(1 if lineup.several_sources else 2)]
-    stems = slugs([f"span_s:{name}" for name in lineup.manifest.spans] or commonest)
+        windows[one.label] += one.windows
+    commonest = [name for name, _ in windows.most_common(2)]
+    kind, chosen = ("span_s", list(lineup.manifest.spans)) if lineup.manifest.spans else ("time_s", commonest)
+    stems = {f"{kind}:{name}": slug for name, slug in slugs(chosen).items()}
     agreements = lineup.results.agreements
     keys = [(entry, name) for name in stems for entry in lineup.leaders if (*entry, name) in agreements]
-    for entry, name in keys[:_MOST_PLOTS]:
+    for entry, name in keys:
         result, statuses = agreements[(*entry, name)]
         failures = (
             f", without {statuses['failure']} in which it was not found" if "failure" in statuses else ""
         )
-        caption = (
-            f"{_title(name)} by {lineup.title(entry)}: Bland-Altman plot of {count(result.n, 'recording')}"
-            f"{failures}. Bands are the 95% intervals of the bias and the limits."
+        title, caption = (
+            f"{_title(name)}, by {lineup.title(entry)}",
+            f"{count(result.n, 'recording')}{failures}.",
         )
-        yield Plot(f"{lineup.stem('bland-altman', *entry)}_{stems[name]}", caption, partial(_draw, result))
+        yield Plot(
+            f"{lineup.stem('bland-altman', *entry)}_{stems[name]}", title, caption, partial(_draw, result)
+        )
 
 
 def _draw(result: Agreement) -> "Figure":

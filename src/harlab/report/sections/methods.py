@@ -7,20 +7,14 @@ from pydantic import JsonValue
 
 from harlab.report.blocks import Block, Text
 from harlab.report.lineup import Lineup
+from harlab.report.sections.differences import procedure
 from harlab.report.sections.ranking import basis
-from harlab.stats.multiplicity import CORRECTIONS
 from harlab.stats.wording import count
 from harlab.study.splits import make_folds
 
 _KINDS = {"family": "harlab’s {}", "estimator": "the estimator {}", "builder": "a Keras model from {}"}
-_LIBRARIES = {
-    "jax": "JAX",
-    "numpy": "NumPy",
-    "scipy": "SciPy",
-    "python": "Python",
-    "equinox": "Equinox",
-    "optax": "Optax",
-}
+_SPELLINGS = {name.lower(): name for name in ("Python", "JAX", "Equinox", "Optax", "NumPy", "SciPy")}
+_UNSAID = (("seed", 0), ("smooth", False))
 
 
 def methods(lineup: Lineup) -> Iterator[Block]:
@@ -28,7 +22,7 @@ def methods(lineup: Lineup) -> Iterator[Block]:
 
 
 def methods_paragraph(lineup: Lineup) -> str:
-    parts = (_data, _split, _models, _scores, _tests, _calibration, _measures, _software)
+    parts = (_data, _split, _models, _calibration, _scores, _tests, _measures, _software)
     return " ".join(sentence for part in parts for sentence in part(lineup))
 
 
@@ -37,18 +31,14 @@ def as_options(options: Mapping[str, JsonValue]) -> str:
     return ", ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in options.items())
 
 
-def _and(items: Iterable[object]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def _data(lineup: Lineup) -> Iterator[str]:
     manifest, first = lineup.manifest, lineup.manifest.audit.sources[0]
+    length, rate = first.window_samples, first.rate_hz
     yield (
-        f"The recordings of {count(len(manifest.subjects), 'subject')} were brought to {first.rate_hz:g} Hz and "
-        f"cut into windows of {first.window_samples / first.rate_hz:.4g} s ({first.window_samples} samples) with "
-        f"{1 - first.step_samples / first.window_samples:.0%} overlap. Each window took the label of most of its "
-        f"samples, one of {len(manifest.classes)} classes, and none crossed a gap or a recording’s end."
+        f"The recordings of {count(len(manifest.subjects), 'subject')} were brought to {rate:g} Hz and cut "
+        f"into windows of {length / rate:.4g} s ({length} samples) with "
+        f"{1 - first.step_samples / length:.0%} overlap. Each window took the label of most of its samples, "
+        f"one of {len(manifest.classes)} classes, and none crossed a gap or a recording’s end."
     )
     sizes = (
         f"{one.windows:,} labelled windows of {count(len(one.channels), 'channel')}{lineup.on(one.source)}"
@@ -61,105 +51,95 @@ def _split(lineup: Lineup) -> Iterator[str]:
     manifest, how = lineup.manifest, lineup.manifest.evaluation
     if manifest.kind == "evaluate":
         trained = count(int(lineup.results.fits["train_subjects"].max()), "subject")
-        yield f"A model that had been trained on {trained}, and on none of these recordings, was scored unchanged."
+        yield f"A model trained on {trained}, and on none of these recordings, was scored unchanged."
         return
     folds = list(make_folds(manifest.subjects, how.model_copy(update={"repeats": 1})))
+    train, test = folds[0].train, folds[0].test
     splits = {
-        "loso": "Each subject in turn was left out, and scored by a model trained on all the others",
-        "kfold": f"Subjects were split at random into {len(folds)} folds, each scored by a model trained on the others",
-        "holdout": f"Models were trained on {count(len(folds[0].train), 'subject')} and scored on the other "
-        f"{len(folds[0].test)} ({', '.join(folds[0].test)})",
-        "incremental": "Each subject in turn was left out, and scored by models trained on nested random sets of "
-        f"{_and(sorted({len(fold.train) for fold in folds}))} of the others",
+        "loso": "Each subject in turn was left out, and scored by a model trained on all the others.",
+        "kfold": f"Subjects were split at random into {len(folds)} folds, each scored by a model trained "
+        "on the others.",
+        "holdout": f"Models were trained on {count(len(train), 'subject')} and scored on the other "
+        f"{len(test)} ({', '.join(test)}).",
+        "incremental": "Each subject in turn was left out, and scored by models trained on nested random "
+        f"sets of {_and(sorted({len(fold.train) for fold in folds}))} of the others.",
     }
-    repeats = f", {how.repeats} times with different seeds" if how.repeats > 1 else ""
-    yield f"{splits[how.split]}{repeats}. All models had the same splits, and learnt nothing from their test subjects."
+    yield splits[how.split]
+    if how.repeats > 1:
+        yield f"This was done {how.repeats} times, with different seeds."
+    yield "All models had the same splits, and learnt nothing from their test subjects."
 
 
 def _models(lineup: Lineup) -> Iterator[str]:
     for name, table in lineup.manifest.models.items():
-        options = dict(table)
+        options = {key: value for key, value in table.items() if (key, value) not in _UNSAID}
         kind = next(words.format(options.pop(key)) for key, words in _KINDS.items() if key in options)
         search, budget, folds = (options.pop(key, None) for key in ("search", "budget", "inner_folds"))
-        options = {
-            key: value
-            for key, value in options.items()
-            if (key, value) not in (("seed", 0), ("smooth", False))
-        }
-        yield f"The model {name} was {kind}{f' ({as_options(options)})' * bool(options)}."
+        yield f"The model {name} was {kind} ({as_options(options)})."
         if isinstance(search, dict):
             among = f"at most {budget} random" if budget else "all"
             yield (
-                f"Each of its fits chose among {among} combinations of {as_options(search)} by {lineup.metric_name} "
-                f"on up to {folds} inner folds of its training subjects."
+                f"Each of its fits chose among {among} combinations of {as_options(search)} by "
+                f"{lineup.metric_name} on up to {folds} inner folds of its training subjects."
             )
     if _having(lineup, "smooth"):
         yield (
-            "Smoothing decoded each stretch of windows by the forward-backward algorithm, with transitions learnt "
-            "from the training subjects; unsmoothed scores are given too."
+            "Smoothing decoded each stretch of windows by the forward-backward algorithm, with transitions "
+            "learnt from the training subjects; unsmoothed scores are given too."
         )
+
+
+def _calibration(lineup: Lineup) -> Iterator[str]:
+    models = lineup.manifest.models
+    if calibrated := [name for name in _having(lineup, "calibrate") if "family" in models[name]]:
+        yield (
+            f"Where a fit had enough training subjects, the probabilities of {_and(calibrated)} were "
+            "calibrated by temperature scaling on some that the first part of training had left out."
+        )
+    if others := [name for name in models if name not in calibrated]:
+        yield f"harlab did not calibrate {_and(others)}."
 
 
 def _scores(lineup: Lineup) -> Iterator[str]:
     averaged = ", and averaged over repeats" * (lineup.manifest.evaluation.repeats > 1)
+    intervals = ", with 95% t intervals" * bool(lineup.results.ranking["ci_low"].notna().any())
     yield (
-        f"Accuracy and macro F1, the mean F1 of the classes that the subject performed, were computed for each "
-        f"test subject{averaged}. The main score was mean {lineup.metric_name}, with 95% t intervals."
+        "Accuracy and macro F1, the mean F1 of the classes that the subject performed, were computed for "
+        f"each test subject{averaged}. The main score was mean {lineup.metric_name}{intervals}."
+        + basis(lineup)
     )
-    if basis(lineup):
-        yield basis(lineup).strip()
 
 
 def _tests(lineup: Lineup) -> Iterator[str]:
     results = lineup.results
-    families = {"Models": results.model_comparisons, "Sources": results.source_comparisons}
-    for subject, family in families.items():
-        if tested := [one for one in family.values() if not one.undefined]:
-            tests = dict.fromkeys(pair.test for one in tested for pair in one.pairs if not pair.undefined)
-            chosen = ", as the Shapiro-Wilk test of the differences decided," * (
-                tested[0].method == "normality"
-            )
-            omnibus = next((f" after the {one.omnibus.test}" for one in tested if one.omnibus), "")
-            scope = f" within each {'source' if subject == 'Models' else 'model'}" * (len(family) > 1)
-            yield (
-                f"{subject} were compared in pairs by the two-sided {' or the '.join(tests)}{chosen}{omnibus} with "
-                f"{CORRECTIONS[tested[0].correction][0]} correction{scope}, at a level of 0.05."
-            )
+    families = {
+        ("Models", "source"): results.model_comparisons,
+        ("Sources", "model"): results.source_comparisons,
+    }
+    for (compared, within), family in families.items():
+        if not all(one.undefined for one in family.values()):
+            yield f"{compared} were compared by {procedure(family, within)}, two-sided at a level of 0.05."
     if results.plateaus:
         yield "Each training size was tested against all larger ones, with Holm correction."
 
 
-def _calibration(lineup: Lineup) -> Iterator[str]:
-    calibrated = [name for name in _having(lineup, "calibrate") if "family" in lineup.manifest.models[name]]
-    if calibrated:
-        yield (
-            f"The probabilities of {_and(calibrated)} were calibrated by temperature scaling, on training subjects "
-            "held back for the first part of training, where there were enough."
-        )
-    if others := [name for name in lineup.manifest.models if name not in calibrated]:
-        yield f"No calibration was applied to {_and(others)}."
-
-
 def _measures(lineup: Lineup) -> Iterator[str]:
     if lineup.results.agreements:
-        spans = lineup.manifest.spans.items()
-        yield from (
-            f"The span {name} ran from the first start of {a} to the last end of {b}."
-            for name, (a, b) in spans
-        )
+        for name, (first, last) in lineup.manifest.spans.items():
+            yield f"The span {name} ran from the first start of {first} to the last end of {last}."
         yield (
-            "Measures of each recording were compared with the reference over labelled time, by Bland-Altman "
-            "analysis that allows for several recordings of a subject and weighs subjects equally, and by ICC(A,1)."
+            "Each recording’s measures were compared with the reference over labelled time, by ICC(A,1) and "
+            "by a Bland-Altman analysis that allows for repeated recordings and weighs subjects equally."
         )
 
 
 def _software(lineup: Lineup) -> Iterator[str]:
     results, versions = lineup.results, dict(lineup.manifest.versions)
     harlab = versions.pop("harlab")
-    libraries = _and(f"{_LIBRARIES.get(name, name)} {version}" for name, version in versions.items())
+    libraries = _and(f"{_SPELLINGS.get(name, name)} {version}" for name, version in versions.items())
     yield f"The study used harlab {harlab} with {libraries}, and the seed {lineup.manifest.evaluation.seed}."
     if results.finished:
-        hardware = (name.replace("cpu", "a CPU") for name in results.fits["hardware"].unique())
+        hardware = ("a CPU" if name == "cpu" else name for name in results.fits["hardware"].unique())
         yield f"Models ran on {_and(hardware)} in {_and(results.fits['precision'].unique())} precision."
     if results.finished < results.planned:
         yield f"Only {results.finished} of the {results.planned} planned fits were completed."
@@ -167,3 +147,8 @@ def _software(lineup: Lineup) -> Iterator[str]:
 
 def _having(lineup: Lineup, key: str) -> list[str]:
     return [name for name in lineup.manifest.models if any(lineup.values(name, key))]
+
+
+def _and(items: Iterable[object]) -> str:
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last

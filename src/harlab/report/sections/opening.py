@@ -1,6 +1,9 @@
 """The top of the page: the answer, and what must be known before using it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+import pandas as pd
 
 from harlab.report.lineup import Lineup
 from harlab.stats.wording import count
@@ -37,7 +40,8 @@ def opening_of(lineup: Lineup) -> Opening:
         split,
         *[count(results.finished, "fit")] * (manifest.kind == "run"),
     ]
-    return Opening(title, facts, answer_and_rest(lineup)[0], results.cautions())
+    answer = [*answer_and_rest(lineup)[0], *_details(lineup)][:_MOST_SENTENCES]
+    return Opening(title, facts, answer, results.cautions())
 
 
 def answer_and_rest(lineup: Lineup) -> tuple[list[str], list[str]]:
@@ -47,3 +51,20 @@ def answer_and_rest(lineup: Lineup) -> tuple[list[str], list[str]]:
         return sentences, []
     rest = [sentences[at] for at, leader in enumerate(lineup.leaders) if leader != lineup.top]
     return [sentence for sentence in sentences if sentence not in rest], rest
+
+
+def _details(lineup: Lineup) -> Iterator[str]:
+    """What the top mean hides, for an answer that has room."""
+    if not lineup.entries:
+        return
+    top, title = lineup.top, lineup.title(lineup.top)
+    unsmoothed = lineup.results.ranking.iloc[lineup.entries.index(top)].get(f"{lineup.metric}_unsmoothed")
+    if pd.notna(unsmoothed):
+        yield f"Without smoothing, {title} scored {unsmoothed:.3f}."
+    scores, by_class = lineup.by_subject(top.source)[top.model].dropna(), lineup.results.per_class(*top)
+    if scores.min() < scores.max():
+        weakest = by_class.iloc[int(by_class["f1"].argmin())]
+        yield (
+            f"From person to person, {title} scored {scores.min():.3f} to {scores.max():.3f}, and its "
+            f"weakest class was {weakest['class']} (F1 {weakest['f1']:.3f})."
+        )
