@@ -42,6 +42,25 @@ def test_a_header_outranks_remembered_options(make):
         make.signal(frame, units={"acc": "g"})
 
 
+def test_columns_can_be_named_but_not_silently_contradicted(make):
+    frame = make.recording()
+    path = make.write("a.csv", frame.rename(columns={"time": "when", "gyro_x": "roll rate"}))
+    found = make.signal(
+        path, time="When", columns={"acc_x": "acc_y", "acc_y": "acc_x", "gyro_x": "Roll Rate"}
+    )
+    np.testing.assert_allclose(found, frame[["acc_y", "acc_x", "acc_z", *GYRO]], atol=1e-5)
+    with pytest.raises(DataError, match=r"calls a column acc_x that data\.columns calls gyro_x"):
+        make.signal(path, columns=["time", *GYRO, *ACC])
+
+
+def test_a_frame_saved_with_its_index_keeps_its_times(make, tmp_path):
+    frame = make.recording()
+    frame.index = pd.to_datetime(frame.pop("time") + 1.7e9, unit="s", utc=True).rename(None)
+    frame.tz_convert("Asia/Kolkata").to_csv(tmp_path / "a.csv")
+    for source in (tmp_path / "a.csv", frame.tz_convert("Europe/Madrid")):
+        np.testing.assert_allclose(make.signal(source), frame, atol=1e-4)
+
+
 def test_counts_need_a_unit(make):
     frame = make.recording()
     counts = frame.assign(**(frame[ACC] * 400))
@@ -77,6 +96,8 @@ def test_devices_come_by_name_or_alone(make):
     np.testing.assert_allclose(block.signal[:, 0], phone["acc_x"][100:], atol=1e-5)
     np.testing.assert_allclose(block.signal[10:, 1], watch["acc_x"][20:800:2], atol=0.01)
     assert len(make.signal(watch, channels=["watch.acc_x"])) == 500
+    with pytest.raises(DataError, match=r"lacks watch\.acc_x"):
+        make.signal({"phone": phone}, channels=["watch.acc_x"])
     with pytest.raises(DataError, match="DEVICE=PATH"):
         make.signal(phone, channels=both)
     with pytest.raises(DataError, match="share no time"):

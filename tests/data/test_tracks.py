@@ -69,6 +69,7 @@ TRACKS = {
     "boris events": (BORIS, {}),
     "boris aggregated": (
         "Observation id\tTime offset (s)\tSubject\tBehavior\tBehavior type\tStart (s)\tStop (s)\tDuration (s)\n"
+        ""
         "o\t0\tx\tsit\tSTATE\t1\t4.5\t3.5\no\t0\tx\tblink\tPOINT\t2\t2\tNA\no\t0\tx\twalk\tSTATE\t4.5\t8\t3.5\n",
         {},
     ),

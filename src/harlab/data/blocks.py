@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from harlab.data.audit import COUNTED
 from harlab.data.plan import ReadOptions
-from harlab.data.reading.channels import Offer, qualified
+from harlab.data.reading.channels import Offer, on_devices
 from harlab.data.reading.fusion import Block, clock_shifts, fuse, open_feeds
 from harlab.data.reading.opening import Source, as_parts, open_streams
 from harlab.errors import DataError
@@ -29,10 +29,7 @@ def read_blocks(
     parts = as_parts(source, channels, options)
     streams, skipped = open_streams(parts, options)
     offer = Offer(streams)
-    wanted = list(channels)
-    devices = {channel.rpartition(".")[0] for channel in channels}
-    if len(devices) == 1 == len(offer.devices) and "" in (*devices, *offer.devices):
-        wanted = [qualified(offer.devices[0], channel.rpartition(".")[2]) for channel in channels]
+    wanted = on_devices(channels, offer.devices)
     recipe = [offer.terms(channel) for channel in wanted]
     if not all(recipe):
         if skipped and not offer.motion:

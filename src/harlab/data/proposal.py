@@ -138,7 +138,7 @@ def _questions(stream: Stream | None, labelled: bool, tracks: list[str]) -> list
             *_comment(f"{UNKNOWN}: no time column was found. Give the samples per second."),
             "# rate = 50",
         ]
-    if not labelled and not stream.device:
+    if not labelled and not stream.profile.device:
         lines += _comment(
             f"{UNKNOWN}: no labels were found. Put {{label}} in files, name a column, or give tracks."
         )

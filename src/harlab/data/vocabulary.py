@@ -99,7 +99,8 @@ def squash_unit(unit: str) -> str:
 def read_heading(name: str, unit: str = "") -> Heading:
     name = unicodedata.normalize("NFKC", name).strip()
     if bracket := re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]", name):
-        name, unit = bracket[1], bracket[2]
+        name, unit = (name, unit) if bracket[2].lower() in ("x", "y", "z") else bracket.groups()
+    unit = unit if squash_unit(unit) else ""
     words = slug(name).split("_")
     for count in () if unit else range(min(3, len(words) - 1), 0, -1):
         if squash_unit("".join(words[-count:])) in {*_ACCELERATION, *_ROTATION, *SECONDS, "ut"} - {RAW}:

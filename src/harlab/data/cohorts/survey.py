@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from harlab.data.cohorts.checks import check_memory
 from harlab.data.plan import DataPlan
 from harlab.data.reading import formats
-from harlab.data.reading.channels import Offer, default_channels, named_channels, qualified
+from harlab.data.reading.channels import Offer, default_channels, named_channels, on_devices
 from harlab.data.reading.fusion import Recipe
 from harlab.data.reading.opening import open_streams
 from harlab.data.reading.pattern import natural
@@ -36,7 +36,7 @@ def survey(
             (name, "It could not be read as a sensor's file and was passed over.") for name, _ in skipped
         ]
     devices = sorted({device for offer in offers.values() for device in offer.devices}, key=natural)
-    wanted = {"all": _on_devices(channels, devices)} if channels else _sources(plan, devices, offers)
+    wanted = {"all": on_devices(channels, devices)} if channels else _sources(plan, devices, offers)
     recipes: dict[Take, dict[str, Recipe]] = {take: {} for take in takes}
     most = max(len(take.parts) for take in takes)
     for source, names in wanted.items():
@@ -84,13 +84,6 @@ def _sources(plan: DataPlan, devices: list[str], offers: dict[Take, Offer]) -> d
             take, offer = next(iter(offers.items()))
             raise offer.refusal(take.parts[0].name, ["acc", "gyro"])
     return sources
-
-
-def _on_devices(channels: Sequence[str], devices: list[str]) -> list[str]:
-    """A model of one device suits a study of one device, whatever each calls it."""
-    if len({name.rpartition(".")[0] for name in channels}) == 1 == len(devices):
-        return [qualified(devices[0], name.rpartition(".")[2]) for name in channels]
-    return list(channels)
 
 
 def _bytes(recipes: dict[str, Recipe]) -> float:

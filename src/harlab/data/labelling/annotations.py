@@ -67,7 +67,7 @@ def find_annotations(
 
 def own_annotation(streams: Sequence[Stream], plan: LabelsTable) -> Annotation | None:
     """What was typed into Sensor Logger during the recording."""
-    file = next((stream.file for stream in streams if stream.device and stream.file), None)
+    file = next((stream.file for stream in streams if stream.profile.device and stream.file), None)
     found = sensor_logger.beside(file, "Annotation.csv") if file else None
     if found is None or not formats.size_of(found):
         return None

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from harlab.data.reading.streams import Column, Stream
+from harlab.data.reading.naming import Column
+from harlab.data.reading.streams import Stream
 from harlab.data.vocabulary import UNITS, read_heading, slug
 from harlab.errors import DataError
 from harlab.tables import fold
@@ -31,7 +32,7 @@ class Offer:
         self._terms: dict[tuple[bool, str, str], list[Term]] = {}
         for stream in streams:
             for column in stream.columns:
-                key = stream.spare, fold(column.device), column.name
+                key = stream.profile.spare, fold(column.device), column.name
                 self._terms.setdefault(key, []).append(Term(stream, column))
         self.motion = [column for stream in streams for column in stream.columns if column.sensor]
         self.devices = list(
@@ -81,6 +82,14 @@ class Offer:
 
 def qualified(device: str, name: str) -> str:
     return f"{device}.{name}" if device else name
+
+
+def on_devices(channels: Sequence[str], devices: Sequence[str]) -> list[str]:
+    """A model's channels as a recording calls them. With one device each, either may leave it unnamed."""
+    own = {channel.rpartition(".")[0] for channel in channels}
+    if len(own) == 1 == len(devices) and "" in (*own, *devices):
+        return [qualified(devices[0], channel.rpartition(".")[2]) for channel in channels]
+    return list(channels)
 
 
 def default_channels(device: str, offers: Sequence[Offer]) -> list[str]:

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from harlab.data.limits import MAX_RATE, MIN_RATE
 from harlab.data.plan import ReadOptions
+from harlab.data.reading.naming import Column
 from harlab.data.reading.rows import RowReader
-from harlab.data.reading.streams import Column, Stream
+from harlab.data.reading.streams import Stream
 from harlab.data.reading.times import FACTORS, epoch_factor, guess_unit, has_zone, parse_times
 from harlab.data.reading.units import check_rotation, settle_units
 from harlab.data.timing import clock
@@ -31,7 +32,7 @@ class Feed:
         self.samples = self.gaps = self.clock_jumps = self._strays = 0
         self.gap_s = 0.0
         self._repaired = False
-        self._notes = [stream.note] if stream.note and options.sign is None else []
+        self._notes = [stream.profile.note] if stream.profile.note and options.sign is None else []
         if stream.table.sample and stream.clock.column is None and stream.clock.factor is None:
             raise DataError(
                 f"{self.name} has no time column that harlab knows. Under [data], name it with time, "

@@ -1,6 +1,7 @@
 """Open whatever holds a recording as streams."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -51,36 +52,34 @@ def _part(item: Item, device: str, channels: Sequence[str], options: ReadOptions
 
 def open_streams(parts: Sequence[Part], options: ReadOptions) -> tuple[list[Stream], list[tuple[str, str]]]:
     """The streams of a recording, with devices named, and the files that were passed over and why."""
-    streams, skipped = [], []
+    found: list[tuple[Stream, str]] = []
+    skipped = []
     for part in parts:
-        found = []
+        sensor = sensor_named(part.sensor)
         if isinstance(part.item, Table):
-            found = describe(part.item, options, sensor=sensor_named(part.sensor))
-        else:
-            bundle = formats.is_bundle(part.item)
-            for file in formats.members(part.item) if bundle else [part.item]:
-                name = f"{part.name}/{file.name}" if bundle else part.name
-                # Apps put metadata, positions and empty files beside the sensors that they name.
-                sensor = sensor_named(part.sensor)
-                optional = (bundle or bool(part.sensor)) and not (sensor or sensor_named(file.name))
-                try:
-                    if bundle and not formats.size_of(file):
-                        continue
-                    found += describe(formats.open_recording(file, name), options, file=file, sensor=sensor)
-                except DataError as error:
-                    if not optional:
-                        raise
-                    skipped.append((name, str(error)))
-        several = len({stream.device for stream in found if stream.device}) > 1
-        streams += [_on_device(stream, part.device, several) for stream in found]
-    return streams, skipped
+            found += [(stream, part.device) for stream in describe(part.item, options, sensor=sensor)]
+            continue
+        bundle = formats.is_bundle(part.item)
+        for file in filter(formats.size_of, formats.members(part.item)) if bundle else [part.item]:
+            name = f"{part.name}/{file.name}" if bundle else part.name
+            try:
+                streams = describe(formats.open_recording(file, name), options, file=file, sensor=sensor)
+                found += [(stream, part.device) for stream in streams]
+            except DataError as error:
+                # Apps put metadata and positions beside the files that are named after sensors.
+                if not (bundle or part.sensor) or sensor or sensor_named(file.name):
+                    raise
+                skipped.append((name, str(error)))
+    pairs = {(device, stream.profile.device) for stream, device in found if stream.profile.device}
+    kinds = Counter(device for device, _ in pairs)
+    return [_on_device(stream, device, kinds[device] > 1) for stream, device in found], skipped
 
 
 def _on_device(stream: Stream, device: str, several: bool) -> Stream:
-    own = (stream.device or "phone") if several else ""
-    names = [
-        "_".join(filter(None, (device, own, column.device))).replace(".", "_") for column in stream.columns
+    """Name a column's device by the path, by the app where it has `several`, and by the column."""
+    outer = [device, (stream.profile.device or "phone") * several]
+    columns = [
+        replace(column, device="_".join(filter(None, (*outer, column.device))).replace(".", "_"))
+        for column in stream.columns
     ]
-    return replace(
-        stream, columns=tuple(replace(c, device=name) for c, name in zip(stream.columns, names, strict=True))
-    )
+    return replace(stream, columns=tuple(columns))

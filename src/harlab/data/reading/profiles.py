@@ -33,6 +33,9 @@ class Profile:
     firm: bool = True  # False if other loggers write the same header, so that the study file may overrule
     sign: Literal["android", "ios", "by unit", ""] = ""  # by unit: only iOS writes g
     clock: Callable[[Table, Clock], Clock] | None = None
+    axes: str = ""  # the sensor of the columns x, y and z
+    device: str = ""  # which of an app's devices wrote the file
+    spare: bool = False  # used only where no other file has the channel
     note: str = ""
     skip: int = 0  # rows at the top that look like data and are not
     events: bool = False  # a row for each event of any sensor: uneven times are true

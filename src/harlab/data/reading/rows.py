@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harlab.data.reading.streams import Column, Stream
+from harlab.data.reading.naming import Column
+from harlab.data.reading.streams import Stream
 from harlab.data.reading.times import parse_times
 from harlab.data.timing.clock import BURST, LABEL, NUMBER, Rows, Times
 from harlab.tables import Chunk

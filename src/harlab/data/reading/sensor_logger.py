@@ -1,7 +1,7 @@
 """Sensor Logger says what a file holds in its name, and the platform in a file beside it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 from harlab.data.reading.profiles import SENSOR_LOGGER, Profile
@@ -15,13 +15,7 @@ _KINDS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Reading:
-    profile: Profile
-    sensor: str = ""  # of the columns x, y and z
-    device: str = ""
-    spare: bool = False  # used only where no other file has the channel
-    note: str = ""
+_NO_PLATFORM = 'With no Metadata.csv beside it, Android\'s sign was assumed; for an iPhone set sign = "ios".'
 
 
 def beside(file: File, name: str) -> File | None:
@@ -32,29 +26,32 @@ def beside(file: File, name: str) -> File | None:
     return next((other for other in folder.iterdir() if fold(other.name).removesuffix(".gz") == wanted), None)
 
 
-def read_name(file: File | None, sensor: str) -> Reading:
+def profile_of(file: File | None) -> Profile:
     kind = _KINDS.search(file.name) if file else None
     if file is None or kind is None:
-        return Reading(replace(SENSOR_LOGGER, units={}), sensor or sensor_named(file.name if file else ""))
+        return replace(SENSOR_LOGGER, units={})
     what, uncalibrated = squash(kind[2]), bool(kind[3])
     platform, standard = _metadata(file)
     flipped = platform == "ios" and not standard
     profile = replace(SENSOR_LOGGER, sign="ios" if flipped else "android" if platform else "")
-    if what in ("motion", "headphone"):  # Apple's watch and earbuds
-        profile = replace(profile, sensors={"acceleration": "linacc"})
-        if flipped:
-            profile = replace(profile, units={**profile.units, "linacc": "g"})
-        if what == "motion" and not standard:
-            profile = replace(profile, units={"gyro": "rad/s"}, sign="by unit")
-        return Reading(profile, device="watch" if what == "motion" else "headphone")
+    if what == "headphone":
+        units = {**profile.units, "linacc": "g"} if flipped else profile.units
+        return replace(profile, sensors={"acceleration": "linacc"}, units=units, device=what)
+    if what == "motion":  # Apple's watch, which writes g unless it is told to write as Android does
+        return replace(
+            profile,
+            sensors={"acceleration": "linacc"},
+            units={"gyro": "rad/s"},
+            sign="by unit",
+            device="watch",
+        )
     sensor = "linacc" if what == "accelerometer" and not uncalibrated else sensor_named(what)
     if sensor == "acc" and uncalibrated:
         profile = replace(profile, units={"acc": "g"} if flipped else {}, sign=profile.sign or "by unit")
-    note = "" if profile.sign or sensor in ("gyro", "mag", "") else _NO_PLATFORM
-    return Reading(profile, sensor, "watch" if kind[1] else "phone", uncalibrated, note)
-
-
-_NO_PLATFORM = 'With no Metadata.csv beside it, Android\'s sign was assumed; for an iPhone set sign = "ios".'
+    note = "" if profile.sign or sensor in ("gyro", "mag") else _NO_PLATFORM
+    return replace(
+        profile, axes=sensor, device="watch" if kind[1] else "phone", spare=uncalibrated, note=note
+    )
 
 
 def _metadata(file: File) -> tuple[str, bool]:

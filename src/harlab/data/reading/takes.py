@@ -10,9 +10,9 @@ import numpy as np
 from harlab.data import vocabulary
 from harlab.data.plan import DataPlan, DataTable
 from harlab.data.reading import formats
+from harlab.data.reading.naming import name_columns, position
 from harlab.data.reading.pattern import Match, common_start, match_files, natural
 from harlab.data.reading.profiles import find_profile
-from harlab.data.reading.streams import name_columns, position
 from harlab.errors import DataError, OptionError
 from harlab.tables import File, FrameTable, Table, fold, read_table, texts
 

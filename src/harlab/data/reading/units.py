@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harlab.data.plan import ReadOptions
-from harlab.data.reading.streams import Column, Stream
+from harlab.data.reading.naming import Column
+from harlab.data.reading.streams import Stream
 from harlab.data.timing.clock import middle
 from harlab.data.vocabulary import ACCELERATIONS, RAW, SI, UNITS, G, squash_unit
 from harlab.errors import DataError
@@ -62,17 +63,19 @@ def settle_units(
         norms = _Norms.of(values, rate) if sensor in ACCELERATIONS and len(values) == 3 else None
         stated = _stated(stream, [columns[at] for at in groups[device, sensor]], options)
         unit = stated or _guess(stream, sensor, norms, values, others)
-        factor = UNITS[sensor][squash_unit(unit)] if isinstance(unit, str) else unit
+        factor = _factor(sensor, unit)
         name = unit if isinstance(unit, str) else f"{unit:.6g} {SI[sensor]}"
         gravity = _shows_gravity(stream, sensor, name, norms, abs(factor)) if norms and name != RAW else None
         flipped = sensor in ACCELERATIONS and _sign(stream, options, name) == "ios"
         doubtful = name != SI[sensor] or any(
             not other.stated and other.factor != 1 for other in others.values()
         )
+        overruled = _factor(sensor, _given(options, device, sensor) or unit) != factor
         found = {
             f"{sensor} states no unit and was read as {name}, going by its values.": doubtful and not stated,
             "acc shows no gravity. If that was taken out, name its columns linacc.": sensor == "acc"
             and gravity is False,
+            f"{sensor} was read as {name}, which the file shows, whatever units says.": overruled,
             "Acceleration was turned from iOS's sign to Android's.": flipped,
         }
         notes += [note for note, holds in found.items() if holds]
@@ -92,6 +95,16 @@ def check_rotation(name: str, units: Sequence[Unit], values: Values) -> None:
         )
 
 
+def _factor(sensor: str, unit: str | float) -> float:
+    return UNITS[sensor][squash_unit(unit)] if isinstance(unit, str) else unit
+
+
+def _given(options: ReadOptions, device: str, sensor: str) -> str | float | None:
+    names = [sensor, "acc"] if sensor in ACCELERATIONS else [sensor]
+    keys = [key for name in names for key in (f"{device}.{name}", name)]
+    return next((options.units[key] for key in keys if key in options.units), None)
+
+
 def _stated(stream: Stream, columns: list[Column], options: ReadOptions) -> str | float | None:
     """The header's unit, else a device's, else the study file's, else that of a likely device."""
     sensor, device = columns[0].sensor, columns[0].device
@@ -102,9 +115,7 @@ def _stated(stream: Stream, columns: list[Column], options: ReadOptions) -> str 
         )
     if headed.keys() & UNITS[sensor].keys():
         return next(iter(headed.values()))
-    names = [sensor, "acc"] if sensor in ACCELERATIONS else [sensor]
-    keys = [key for name in names for key in (f"{device}.{name}", name)]
-    given = next((options.units[key] for key in keys if key in options.units), None)
+    given = _given(options, device, sensor)
     known = stream.profile.units.get(sensor)
     unit = (known or given) if stream.profile.firm else (given or known)
     if unit is None and headed and sensor != "mag":
