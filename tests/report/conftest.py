@@ -86,9 +86,9 @@ def crowded(folder, subjects=10):
     return ran(folder, cohort, models=models, evaluation={"split": "kfold", "folds": 3})
 
 
-def cut_short(folder, keep):
+def cut_short(folder, keep, **evaluation):
     """A run that was stopped after some of its fits."""
-    out = ran(folder, models={"bayes": BAYES, "tree": TREE}).folder
+    out = split(**evaluation)(folder).folder
     with closing(sqlite3.connect(out / "fits.sqlite")) as db, db:
         for table in ("fits", "answers"):
             db.execute(
@@ -131,6 +131,7 @@ STUDIES = {
         models={"tree": TREE},
     ),
     "unfinished": lambda folder: cut_short(folder, 9),
+    "curve begun": lambda folder: cut_short(folder, 1, split="incremental", sizes=[1, 2]),
     "not begun": lambda folder: cut_short(folder, 0),
 }
 

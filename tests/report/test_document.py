@@ -41,6 +41,7 @@ def test_sections_come_in_order_and_only_with_content(studied):
     assert titles("full") == [*start, "Search", "Calibration", "Measures", "Data", "Methods"]
     assert titles("incremental")[:5] == [*start, "Learning curves"]
     assert titles("votes only") == ["Ranking", "Classes", "Hardest subjects", "Measures", "Data", "Methods"]
+    assert titles("curve begun") == ["Learning curves", "Data", "Methods"]
     assert titles("not begun") == ["Data", "Methods"]
 
 
@@ -69,6 +70,7 @@ def test_the_answer_is_three_sentences_on_the_best_source_with_the_unsmoothed_sc
         ("incremental", "Hodges-Lehmann"),
         ("failed", "broken 6 InvalidParameterError"),
         ("unfinished", "Only 9 of 12 fits are done"),
+        ("unfinished", "Left out of every test"),
         ("evaluated", "mlp, tested on a new cohort"),
     ],
 )

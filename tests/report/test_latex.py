@@ -15,10 +15,11 @@ def typeset(folder, tables):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         pytest.skip("pdflatex and pdftotext are not on PATH")
     body = "\n\\clearpage\n".join(tables)
-    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}"
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     (folder / "paper.tex").write_text(f"{preamble}\\begin{{document}}\n{body}\\end{{document}}", "utf-8")
     done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=folder, capture_output=True, input=b"")
     assert done.returncode == 0, done.stdout[-1500:]
+    assert b"Overfull" not in done.stdout and b"Float too large" not in done.stdout
     return subprocess.check_output(["pdftotext", "-layout", "paper.pdf", "-"], cwd=folder).decode()
 
 

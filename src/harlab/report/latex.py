@@ -2,9 +2,10 @@
 
 import re
 
-from harlab.report.blocks import Table
+from harlab.report.blocks import Cell, Column, Table
 
-_LONGEST_FLOAT = 40  # rows; a longer table runs over pages
+_ROWS_ON_A_PAGE = 32
+_LONGEST_LINE = 70  # characters; a column with longer text wraps
 _ESCAPES = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {letter: f"{{{letter}}}" for letter in "[]*"}  # the \\ that ends the row before would take them
@@ -20,6 +21,9 @@ _ESCAPES = str.maketrans(
         '"': r"\texttt{\char34}",
         "−": r"\ensuremath{-}",
         "–": "--",
+        "’": "{'}",
+        "·": r"\ensuremath{\cdot}",
+        "…": r"\ldots{}",
     }
 )
 
@@ -30,40 +34,31 @@ def escaped(text: str) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """For `\\input`. A table that is wider than the text is scaled down to it."""
+    """For `\\input`. A wide table is scaled down to the text, and a long one continues under its number."""
     columns = [column for column in table.columns if column.kind != "bar"]
-    kinds = {"group": "l", "name": "l", "prose": r"p{0.55\linewidth}", "number": "r"}
-    headings = [
-        rf"\rotatebox{{90}}{{{escaped(one.heading)}}}" if table.matrix and at else escaped(one.heading)
-        for at, one in enumerate(columns)
-    ]
-    cells = (
-        [rf"\textbf{{{escaped(c.text)}}}" if c.strong else escaped(c.text) for c in one.cells]
-        for one in columns
-    )
-    head, *rows = (" & ".join(row) + r" \\" for row in [headings, *zip(*cells, strict=True)])
-    shape = "".join(kinds[column.kind] for column in columns)
-    caption = rf"\caption{{{escaped(table.caption)}}}\label{{tab:{table.name}}}"
-    if len(rows) > _LONGEST_FLOAT:
-        opening = [
-            r"{\scriptsize\setlength{\tabcolsep}{3pt}",
-            rf"\begin{{longtable}}{{{shape}}}",
-            caption + r" \\",
+    first, *others = (escaped(column.heading) for column in columns)
+    head = " & ".join([first, *(rf"\rotatebox{{90}}{{{one}}}" if table.matrix else one for one in others)])
+    rows = [" & ".join(map(_cell, row)) + r" \\" for row in zip(*(one.cells for one in columns), strict=True)]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}"]
+    for at in range(0, len(rows), _ROWS_ON_A_PAGE):
+        caption = rf"\caption{{{escaped(table.caption)}}}\label{{tab:{table.name}}}"
+        lines += [
+            r"\begin{table}[htbp]\centering",
+            r"\addtocounter{table}{-1}\caption[]{Continued.}" if at else caption,
+            r"\par\smallskip\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{''.join(map(_shape, columns))}}}",
+            rf"\toprule {head} \\ \midrule",
+            *rows[at : at + _ROWS_ON_A_PAGE],
+            r"\bottomrule\end{tabular}}",
+            r"\end{table}",
         ]
-        head = rf"\toprule {head} \midrule"
-        lines = [
-            *opening,
-            head,
-            r"\endfirsthead",
-            head,
-            r"\endhead",
-            *rows,
-            r"\bottomrule",
-            r"\end{longtable}}",
-        ]
-    else:
-        opening = [r"\begin{table}[htbp]\centering", caption]
-        opening += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        opening += [rf"\begin{{tabular}}{{{shape}}}", r"\toprule", head, r"\midrule"]
-        lines = [*opening, *rows, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
-    return "\n".join([r"% Needs \usepackage{booktabs,graphicx,longtable}", *lines, ""])
+    return "\n".join([*lines, ""])
+
+
+def _cell(cell: Cell) -> str:
+    return rf"\textbf{{{escaped(cell.text)}}}" if cell.strong else escaped(cell.text)
+
+
+def _shape(column: Column) -> str:
+    wraps = any(len(cell.text) > _LONGEST_LINE and " " in cell.text for cell in column.cells)
+    return "r" if column.kind == "number" else r"p{0.8\linewidth}" if wraps else "l"

@@ -34,6 +34,7 @@ def timeline(lineup: Lineup, layout: Layout, bouts: Stretches, recording: int) -
     signal.set(xlim=(start_s / unit, end_s / unit), xticks=[], ylabel=label(layout.outlined))
     signal.locator_params("y", nbins=3)
     signal.spines["bottom"].set_visible(False)
+    signal.set_visible(len(time_s) > 0)
 
     for lane, (code, name) in enumerate(zip(present, classes, strict=True)):
         for part, height, alpha in parts:

@@ -4,7 +4,7 @@ from harlab.report.blocks import Section
 from harlab.report.lineup import Lineup
 from harlab.report.sections import audit, classes, differences, learning, measures, methods, ranking, subjects
 
-_OF_FITS = {
+_SECTIONS = {
     "Ranking": ranking.ranking,
     "Differences": differences.differences,
     "Classes": classes.classes,
@@ -13,11 +13,14 @@ _OF_FITS = {
     "Search": learning.choices,
     "Calibration": learning.calibration,
     "Measures": measures.measures,
+    "Failed fits": audit.failures,
+    "Data": audit.data,
+    "Methods": methods.methods,
 }
-_OF_THE_PLAN = {"Failed fits": audit.failures, "Data": audit.data, "Methods": methods.methods}
+_NEED_A_RANKING = ("Ranking", "Classes", "Hardest subjects", "Calibration")
 
 
 def sections_of(lineup: Lineup) -> list[Section]:
     """Those for which the study has anything to show."""
-    makers = (_OF_FITS if lineup.entries else {}) | _OF_THE_PLAN
-    return [Section(title, blocks) for title, make in makers.items() if (blocks := list(make(lineup)))]
+    titles = [title for title in _SECTIONS if lineup.entries or title not in _NEED_A_RANKING]
+    return [Section(title, blocks) for title in titles if (blocks := list(_SECTIONS[title](lineup)))]

@@ -11,7 +11,7 @@ from harlab.report import plots
 from harlab.report.blocks import Block, Fold, Plot, Row, Table, Text, counts, numbers, prose
 from harlab.report.lineup import Lineup
 from harlab.report.sections.methods import as_options
-from harlab.report.sections.ranking import score_columns
+from harlab.report.sections.ranking import other_scores, score_columns
 from harlab.stats.wording import listing
 
 _FEWEST_IN_A_BIN = 10
@@ -50,7 +50,7 @@ def curves(lineup: Lineup) -> Iterator[Block]:
         yield Table("plateaus", caption, levels, columns)
     frame = frame.sort_values(["source", "model", "size"], ignore_index=True)
     columns = [*lineup.who(frame), counts("Training subjects", frame["size"]), *score_columns(lineup, frame)]
-    columns += [numbers("Median", frame["median"]), counts("Test subjects", frame["subjects"])]
+    columns += [*other_scores(frame), counts("Test subjects", frame["subjects"])]
     caption = f"Mean {lineup.metric_name} by the number of training subjects."
     yield Fold("The curves in numbers", [Table("learning-curve", caption, frame, columns)])
 

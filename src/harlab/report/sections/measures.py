@@ -155,6 +155,6 @@ def _plots(lineup: Lineup) -> Iterator[Plot]:
 def _draw(result: Agreement) -> "Figure":
     from harlab.report.agreement import draw_bland_altman
 
-    figure, (axes,) = canvas(1.9, left=0.56, right=0.56)
+    figure, (axes,) = canvas(1.9, left=0.56, right=0.66)
     draw_bland_altman(axes, result, " (s)")
     return figure

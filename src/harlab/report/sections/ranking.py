@@ -23,7 +23,7 @@ from harlab.report.lineup import Lineup, capital
 from harlab.report.sections.opening import answer_and_rest
 from harlab.study.verdict import METRICS
 
-_BESIDE = {name: capital(words) for name, words in METRICS.items()}
+_BESIDE = {"median": "Median"} | {name: capital(words) for name, words in METRICS.items()}
 _BESIDE |= {f"{name}_unsmoothed": f"Unsmoothed {words}" for name, words in METRICS.items()}
 
 
@@ -34,8 +34,7 @@ def ranking(lineup: Lineup) -> Iterator[Block]:
         *lineup.who(frame),
         *score_columns(lineup, frame),
         bars(frame[["mean", "ci_low", "ci_high"]], colours),
-        numbers("Median", frame["median"]),
-        *(numbers(heading, frame[name]) for name, heading in _BESIDE.items() if name in frame),
+        *other_scores(frame),
         counts("Subjects", frame["subjects"]),
     ]
     caption = f"Mean {lineup.metric_name} over test subjects, highest first.{basis(lineup)}"
@@ -61,6 +60,11 @@ def score_columns(lineup: Lineup, frame: pd.DataFrame) -> list[Column]:
     """The mean and interval of a frame that is shaped like the ranking."""
     mean = numbers(capital(lineup.metric_name), frame["mean"])
     return [mean, intervals("95% CI", frame["ci_low"], frame["ci_high"])]
+
+
+def other_scores(frame: pd.DataFrame) -> list[Column]:
+    """What stands beside the mean: the median, the other metric, and any unsmoothed scores."""
+    return [numbers(heading, frame[name]) for name, heading in _BESIDE.items() if name in frame]
 
 
 def basis(lineup: Lineup) -> str:
