@@ -79,6 +79,20 @@ def test_dropped_packets_keep_their_holes(make):
     assert np.abs(make.signal(kept, rate=100) - frame[make.channels]).to_numpy().mean() < 0.01
 
 
+@pytest.mark.parametrize("size", [5, 40])
+def test_rows_stamped_as_their_packet_arrived_are_spread(make, size):
+    frame = make.recording(20, 100)
+    row = np.arange(2000)
+    stamped = frame.assign(time=(row // size + 1) * size * 10 + row % size * 0.1)
+    np.testing.assert_allclose(make.signal(stamped, rate=100), frame[make.channels], atol=1e-3)
+
+
+def test_times_that_are_truly_uneven_are_kept(make):
+    time = np.append(0, np.random.default_rng(0).uniform(0.003, 0.017, 2000).cumsum())
+    found = make.signal(pd.DataFrame(make.motion(time), columns=make.channels).assign(time=time), rate=100)
+    assert np.abs(found - make.motion(np.arange(len(found)) / 100)).mean() < 0.01
+
+
 def test_rows_that_overtook_each_other_are_put_in_order(make):
     frame = make.recording()
     order = np.arange(500)

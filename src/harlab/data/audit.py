@@ -135,28 +135,29 @@ def audit_stream(feed: Feed, spans: Iterable[Span], *, subject: str = "", record
     covered, steps, last = 0.0, 0, 0.0
     for span in spans:
         values = span.rows.values[:, span.first : span.stop]
-        ends = np.stack([values.min(axis=1), values.max(axis=1)])
+        ends = np.array([values.min(axis=1), values.max(axis=1)])
         extremes.append(ends)
         hits.append((values == ends[:, :, None]).sum(axis=2))
         bridged = not span.opens or (0 < span.stamps[0] - last <= feed.pace.gap and steps > 0)
         covered += span.stamps[1] - (last if bridged else span.stamps[0])
         steps += span.stop - span.first - (not bridged)
         last = span.stamps[1]
-    bounds = np.stack([np.min(extremes, axis=0)[0], np.max(extremes, axis=0)[1]])
-    at_bound = ((np.array(extremes) == bounds) * hits).sum(axis=0)
+    bounds = np.array([np.min(extremes, axis=0)[0], np.max(extremes, axis=0)[1]])
+    at_bounds = ((np.array(extremes) == bounds) * hits).sum(axis=0).T.tolist()
     channels = []
     for at, (column, unit) in enumerate(zip(feed.columns, feed.units, strict=True)):
-        low, high = bounds[:, at]
-        far = np.abs(bounds[:, at]) > _SMALLEST_RANGE.get(column.sensor, np.inf)
-        clipped = low < high and at_bound[far, at].sum() > max(5, _CLIPPED_SHARE * feed.samples)
+        low, high = bounds[:, at].tolist()
+        least = _SMALLEST_RANGE.get(column.sensor, np.inf)
+        stuck = sum(count for end, count in zip((low, high), at_bounds[at], strict=True) if abs(end) > least)
+        clipped = low < high and stuck > max(5, _CLIPPED_SHARE * feed.samples)
         channels.append(
             ChannelAudit(
                 name=column.channel,
                 unit=RAW if unit.name == RAW else SI.get(column.sensor, column.unit),
                 first=float(f"{feed.first_values[at]:.8g}"),
                 read_as=unit.name,
-                dead=bool(low == high),
-                clipped=bool(clipped),
+                dead=low == high,
+                clipped=clipped,
             )
         )
     stream = feed.stream

@@ -59,18 +59,16 @@ def check_copies(prints: Iterable[tuple[Take, str, Sequence[str]]], *, refuse: b
 
     Each entry is a recording, one of its files and that file's fingerprints.
     """
-    owners: dict[str, list[tuple[Take, str]]] = {}
-    for take, file, digests in prints:
-        for digest in digests:
-            owners.setdefault(digest, []).append((take, file))
+    owners: dict[str, tuple[Take, str]] = {}
     shared: dict[tuple[str, str], dict[Take, tuple[str, str]]] = {}
     repeats = []
-    for (first, original), *others in owners.values():
-        for take, file in others:
+    for take, file, digests in prints:
+        for first, original in dict.fromkeys(owners[digest] for digest in digests if digest in owners):
             if take.subject != first.subject:
                 shared.setdefault((first.subject, take.subject), {}).setdefault(take, (original, file))
             elif take is not first:
                 repeats.append(file)
+        owners.update(dict.fromkeys(set(digests).difference(owners), (take, file)))
     notes = [f"{some(repeats, 'files')}: The values repeat another recording of the same subject."] * bool(
         repeats
     )

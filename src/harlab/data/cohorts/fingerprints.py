@@ -32,9 +32,9 @@ def fingerprints(values: NDArray[np.float32]) -> list[str]:
     hashes = hashes[lively[_PASSAGE - 1 :] - lively[: 1 - _PASSAGE] >= _PASSAGE * 3 // 4]
     if len(hashes) > _COMPARED:
         hashes = np.partition(hashes, _COMPARED)[:_COMPARED]
-    return whole + [
-        f"{(value * 0x2545F4914F6CDD1D >> 32) % (1 << 56):014x}" for value in sorted(set(hashes.tolist()))
-    ]
+    # The lowest hashes all start with zeros, so only their last bytes tell them apart.
+    letters = np.sort(hashes).astype(">u8").tobytes().hex()
+    return whole + list(dict.fromkeys(letters[at + 2 : at + 16] for at in range(0, len(letters), 16)))
 
 
 def _digest(steps: NDArray[np.int64]) -> str:

@@ -92,11 +92,14 @@ def _key(text: str) -> str:
 
 def window_labels(samples: Codes, starts: NDArray[np.int64], length: int) -> Codes:
     """The label of most of each window's samples, over all devices. The middle sample breaks a tie."""
-    best = np.full(len(starts), UNLABELLED, np.int32)
-    most = np.zeros(len(starts))
-    for code in np.flatnonzero(np.bincount(samples.ravel() + 1)) - 1:
-        running = np.append(0, np.cumsum((samples == code).sum(axis=0)))
-        votes = running[starts + length] - running[starts] + 0.5 * (samples[0, starts + length // 2] == code)
-        best[votes > most] = code
-        most = np.maximum(votes, most)
-    return best
+    present = np.flatnonzero(np.bincount(samples.ravel() + 1)).astype(np.int32) - 1
+    votes = 0.5 * (samples[0, starts + length // 2] == present[:, None])
+    for codes in samples:
+        # Counted by runs of one label, which are far fewer than samples.
+        edges = np.concatenate([[True], codes[1:] != codes[:-1], [True]]).nonzero()[0]
+        held = (codes[edges[:-1]] == present[:, None]) * (edges[1:] - edges[:-1])
+        before = held.cumsum(axis=1) - held
+        for row, sign in ((starts, -1), (starts + length, 1)):
+            run = edges[:-1].searchsorted(row, "right") - 1
+            votes += sign * (before[:, run] + (held[:, run] > 0) * (row - edges[run]))
+    return np.asarray(present[votes.argmax(axis=0)])

@@ -61,6 +61,8 @@ def guess_unit(stamps: NDArray[np.float64]) -> str | None:
     if not len(moved):
         return None
     step = middle(moved) * len(moved) / len(steps)
+    if step not in (1, 1e3, 1e6):  # Rows that come in packets are further apart than most steps say.
+        step = max(step, float(np.sort(steps)[: len(steps) * 99 // 100].sum()) / len(steps))
     epoch = epoch_factor(middle(stamps))
     for unit, factor in FACTORS.items():
         if factor == epoch and 2e-4 <= step * factor <= 2:

@@ -4,6 +4,7 @@ Spans are cut by row count from the start of each gap-free stretch, and each is 
 rows alone. So the result does not depend on the chunks in which a file was read.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -61,19 +62,21 @@ class Span:
 class Pace:
     period: float  # the mean step outside gaps
     gap: float  # a longer step is a gap
-    tick: float  # the step between stamps where several rows share each, else 0
+    shared: float | None  # where packets of rows share a stamp, the largest step within a packet
 
     @classmethod
     def of(cls, time: Times) -> "Pace":
         steps = np.abs(np.diff(time))
-        moved = steps[steps > 0]
-        usual = middle(moved)
-        if len(moved) < 0.55 * len(steps):
-            shared = np.diff(np.flatnonzero(steps))
-            period = usual / (float(shared.mean()) if len(shared) else len(steps))
-            return cls(period, max(GAP_SECONDS, GAP_PERIODS * period, 1.5 * usual), usual)
+        # A slow stream's rows that are a millisecond apart were stamped as their packet was unpacked.
+        shared = 1.5e-3 if np.sum(steps, where=steps < 2) > 3e-3 * len(steps) else 0.0
+        moves = np.flatnonzero(steps > shared)
+        usual = middle(steps[moves])
+        if len(moves) < 0.55 * len(steps):
+            packet = (moves[-1] - moves[0]) / (len(moves) - 1) if len(moves) > 1 else len(steps)
+            period = float((usual + np.sum(steps, where=steps <= shared) / (len(moves) + 1)) / packet)
+            return cls(period, max(GAP_SECONDS, GAP_PERIODS * period, 1.5 * usual), shared)
         period = float(steps[steps <= max(GAP_SECONDS, GAP_PERIODS * usual)].mean())
-        return cls(period, max(GAP_SECONDS, GAP_PERIODS * period), 0.0)
+        return cls(period, max(GAP_SECONDS, GAP_PERIODS * period), None)
 
 
 def middle(values: Times) -> float:
@@ -110,29 +113,40 @@ def _span(rows: Rows, first: int, stop: int) -> Span:
 
 def repair(span: Span, pace: Pace) -> Span:
     """Give rows the times at which they were measured, where their stamps are coarse or late."""
-    time = _spread(span.rows.time, pace) if pace.tick else span.rows.time
+    time = span.rows.time if pace.shared is None else _spread(span.rows.time, pace.shared, pace.period)
     steps = np.diff(time)
     # A clock that only drops samples has no short steps. Late delivery is followed by a burst of them.
-    if steps.min() < 0.9 * steps.max() and np.mean(steps < 0.75 * middle(steps)) > 0.004:
+    bursts = steps.min() < 0.9 * steps.max() and np.mean(steps < 0.75 * middle(steps)) > 0.004
+    if bursts and not _moves_with(span.rows.values, steps):
         time = _earliest(time, reach(pace))
     if time is span.rows.time:
         return span
-    stamps = (float(time[span.first]), float(time[span.stop - 1])) if pace.tick else span.stamps
+    stamps = span.stamps if pace.shared is None else (float(time[span.first]), float(time[span.stop - 1]))
     return replace(span, rows=replace(span.rows, time=time), stamps=stamps, repaired=True)
 
 
 def reach(pace: Pace) -> int:
     """Rows over which a delay is made up: a power of two, twice as long as the longest that is no gap."""
-    return 1 << int(np.clip(np.ceil(np.log2(2 * GAP_SECONDS / pace.period)), 4, 11))
+    return 1 << min(max(math.ceil(math.log2(2 * GAP_SECONDS / pace.period)), 4), 11)
 
 
-def _spread(time: Times, pace: Pace) -> Times:
+def _moves_with(values: NDArray[np.float32], steps: Times) -> bool:
+    """Whether the signal changes more over long steps than over short ones, so that uneven stamps are true."""
+    change = np.abs(values[:3, 1:] - values[:3, :-1]).sum(axis=0)
+    around = np.convolve(change, np.full(9, 1 / 9, np.float32))[4:-4] + np.float32(1e-12)
+    length = np.minimum(steps / (steps.mean() + 1e-12), 3)
+    length -= length.mean()
+    # The slope of change on length is near 1 for true stamps, and near 0 for late ones.
+    return bool(length @ np.minimum(change / around, 3) > 0.4 * (length @ length))
+
+
+def _spread(time: Times, shared: float, period: float) -> Times:
     """Space out the rows that share a stamp. The first and last group may be incomplete."""
-    starts = np.flatnonzero(np.diff(time)) + 1
+    starts = np.flatnonzero(np.diff(time) > shared) + 1
     if not len(starts):
-        return float(time[0]) + pace.period * np.arange(len(time), dtype=np.float64)
+        return float(time[0]) + period * np.arange(len(time), dtype=np.float64)
     rows = np.concatenate([[0], starts, [len(time)]])
-    ends = time[starts[0]] - starts[0] * pace.period, time[-1] + (len(time) - starts[-1]) * pace.period
+    ends = time[starts[0]] - starts[0] * period, time[starts[-1]] + (len(time) - starts[-1]) * period
     stamps = np.concatenate([ends[:1], time[starts], ends[1:]])
     return np.asarray(np.interp(np.arange(len(time)), rows, stamps))
 
@@ -143,9 +157,12 @@ def _earliest(time: Times, rows: int) -> Times:
     The periods between them are local, and a dropped packet, which is never made up, keeps its hole.
     """
     if len(time) > 2 * rows:
-        slopes = np.pad(np.diff(time[::rows]) / rows, 2, mode="reflect")
-        local = np.sort(np.lib.stride_tricks.sliding_window_view(slopes, 5), axis=1)[:, 2]
-        even = np.cumsum(np.repeat(np.append(local, local[-1]), rows)[: len(time)])
+        knots = time[::rows]
+        slopes = (knots[1:] - knots[:-1]) / rows
+        # The median of five neighbours, reflected at the ends, passes over a delay or a hole.
+        last = len(slopes) - 1
+        near = np.abs(last - np.abs(last - np.abs(np.arange(len(knots))[:, None] + np.arange(-2, 3))))
+        even = np.sort(slopes[np.minimum(near, last)], axis=1)[:, 2].repeat(rows)[: len(time)].cumsum()
     else:
         even = np.linspace(0, time[-1] - time[0], len(time))
     delay = time - time[0] - even
