@@ -124,6 +124,12 @@ def test_sensor_files_find_each_other(make, files):
     np.testing.assert_allclose(windows.signal[502:-3], make.motion(np.arange(3, 496) / 50, seed=2), atol=0.05)
 
 
+def test_one_sensors_file_may_hold_the_labels(make):
+    make.write("a_acc.csv", make.recording()[["time", *ACC]])
+    make.write("a_gyro.csv", make.recording(doing=HALVES)[["time", *GYRO, "doing"]])
+    assert make.cohort("{subject}_{sensor}.csv", label="Doing").classes == ("sit", "walk")
+
+
 def test_one_file_may_hold_every_subject(make):
     frames = [
         make.recording(seed=seed, label=HALVES, user=user) for seed, user in enumerate(["007", "7", "8"])

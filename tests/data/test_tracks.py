@@ -125,6 +125,14 @@ def test_one_track_and_a_table_of_offsets_serve_many_recordings(make):
         make.cohort("{subject}_{recording}.csv", labels=keys)
 
 
+def test_boris_observations_find_their_recordings(make):
+    for take in (1, 2):
+        make.write(f"s1_t{take}.csv", make.recording(seed=take))
+    make.write("s1.tsv", "Observation id\tBehavior\tStart (s)\tStop (s)\nt1\tsit\t1\t5\nt2\twalk\t2\t6\n")
+    cohort = make.cohort("{subject}_{recording}.csv", labels={"files": "{subject}.tsv"})
+    assert [intervals(cohort, at) for at in range(2)] == [[(1, 5, "sit")], [(2, 6, "walk")]]
+
+
 @pytest.mark.parametrize(
     ("track", "message"),
     [

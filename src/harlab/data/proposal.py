@@ -92,8 +92,8 @@ def propose_study(folder: str | os.PathLike[str]) -> str:
 
 def _recordings(folder: Path) -> tuple[list[str], list[str]]:
     """The largest set of files of one depth and kind, and the files that may be label tracks."""
-    if not folder.is_dir():
-        raise DataError(f"{folder} is no folder. Give the folder that holds the recordings.")
+    if not folder.is_dir() or not any(folder.iterdir()):
+        raise DataError(f"{folder} is empty or no folder. Give the folder that holds the recordings.")
     kinds: dict[tuple[int, str], list[str]] = defaultdict(list)
     tracks: list[str] = []
     for match in match_files(folder, "**/*", "the folder"):

@@ -12,7 +12,7 @@ from harlab.data.reading.opening import open_streams
 from harlab.data.reading.pattern import natural
 from harlab.data.reading.takes import Take
 from harlab.errors import DataError, OptionError
-from harlab.tables import fold
+from harlab.tables import find_column, fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,8 @@ def survey(
         offers[take] = Offer(streams)
         if skipped and not streams:
             raise DataError(skipped[0][1])
+        if plan.data.label and all(stream.label is None for stream in streams):
+            find_column(streams[0].table, plan.data.label)  # For its message, which suggests a close name.
         notes += [
             (name, "It could not be read as a sensor's file and was passed over.") for name, _ in skipped
         ]

@@ -62,6 +62,9 @@ def read_track(file: File, name: str, plan: LabelsTable) -> Intervals:
     boris = squash(roles["label"]) in ("behavior", "behaviour")
     if boris and "subject" in roles and not plan.columns:
         roles["tier"] = roles.pop("subject")  # BORIS's subjects are those seen in one video.
+    observations = [column for column in frame.columns if squash(column) == "observationid"]
+    if observations and len(set(texts(frame, observations[0]))) > 1:
+        roles.setdefault("recording", observations[0])
     if "tier" in roles:
         frame = _one_tier(frame, roles["tier"], plan.tier, name)
     start, dated, zoned = _times(frame, roles["start"], plan, name)

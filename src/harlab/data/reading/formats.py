@@ -38,9 +38,11 @@ def members(bundle: File) -> list[File]:
     entries: list[File] = [entry for entry in bundle.iterdir() if not is_hidden(entry.name)]
     files = [entry for entry in entries if entry.is_file() and entry.suffix.lower() in SUFFIXES]
     folders = [entry for entry in entries if entry.is_dir()]
-    return (
-        members(folders[0]) if len(folders) == 1 and not files else sorted(files, key=lambda file: file.name)
-    )
+    if len(folders) == 1 and not files:
+        return members(folders[0])
+    if not any(map(size_of, files)):
+        raise DataError(f"{bundle} holds no recording. harlab looks for {', '.join(SUFFIXES)}.")
+    return sorted(filter(size_of, files), key=lambda file: file.name)
 
 
 def size_of(file: File) -> int:

@@ -60,7 +60,7 @@ def open_streams(parts: Sequence[Part], options: ReadOptions) -> tuple[list[Stre
             found += [(stream, part.device) for stream in describe(part.item, options, sensor=sensor)]
             continue
         bundle = formats.is_bundle(part.item)
-        for file in filter(formats.size_of, formats.members(part.item)) if bundle else [part.item]:
+        for file in formats.members(part.item) if bundle else [part.item]:
             name = f"{part.name}/{file.name}" if bundle else part.name
             try:
                 streams = describe(formats.open_recording(file, name), options, file=file, sensor=sensor)

@@ -9,7 +9,7 @@ from harlab.data.reading import sensor_logger
 from harlab.data.reading.naming import Column, Headings, find_channels, first_cells, name_columns, position
 from harlab.data.reading.profiles import PLAIN, SENSOR_LOGGER, Profile, find_profile, stated_rate
 from harlab.data.reading.times import DAY, FACTORS, Clock, has_zone, is_text_time, is_time_of_day
-from harlab.data.vocabulary import SECONDS, label_columns, sensor_named, squash_unit, time_columns
+from harlab.data.vocabulary import SECONDS, label_columns, sensor_named, squash, squash_unit, time_columns
 from harlab.errors import DataError
 from harlab.tables import MISSING, File, Table
 
@@ -45,8 +45,7 @@ def describe(
     times = [at for at in time_columns(headings) if cells[at]]
     times = times or [at for at, cell in enumerate(cells[:1]) if ":" in cell and is_text_time(cell)]
     time = position(table, headings, options.time) if options.time else next(iter(times), None)
-    labels = label_columns(headings) if options.label is None else []
-    label = position(table, headings, options.label) if options.label else next(iter(labels), None)
+    label = _label(table, headings, options.label)
     clock = _clock(table, time, headings, options)
     clock = profile.clock(table, clock) if profile.clock and table.sample else clock
     dated = (at for at in times if at != time and is_text_time(cells[at]) and not is_time_of_day(cells[at]))
@@ -61,6 +60,17 @@ def describe(
         Stream(table, file, profile, tuple(group), clock, wall, label, bare, sparse=bool(key))
         for key, group in _by_rows(table, columns).items()
     ]
+
+
+def _label(table: Table, headings: Headings, name: str | None) -> int | None:
+    """Only some files of a recording need have the column that the study names."""
+    if name is None:
+        return next(iter(label_columns(headings)), None)
+    named = any(
+        squash(name) in (squash(own), squash(heading.slug))
+        for own, heading in zip(table.columns, headings, strict=True)
+    )
+    return position(table, headings, name) if name and named else None
 
 
 def _clock(table: Table, at: int | None, headings: Headings, options: ReadOptions) -> Clock:
