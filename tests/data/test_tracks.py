@@ -68,7 +68,8 @@ TRACKS = {
     "elan in ms": ("Begin Time - msec,End Time - msec,default\n1000,4500,sit\n4500,8000,walk\n", {}),
     "boris events": (BORIS, {}),
     "boris aggregated": (
-        "Observation id\tTime offset (s)\tSubject\tBehavior\tBehavior type\tStart (s)\tStop (s)\tDuration (s)\n"
+        "Observation id\tTime offset (s)\tSubject\tBehavior\tBehavior type\t"
+        "Start (s)\tStop (s)\tDuration (s)\n"
         ""
         "o\t0\tx\tsit\tSTATE\t1\t4.5\t3.5\no\t0\tx\tblink\tPOINT\t2\t2\tNA\no\t0\tx\twalk\tSTATE\t4.5\t8\t3.5\n",
         {},

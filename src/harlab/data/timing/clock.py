@@ -131,7 +131,7 @@ def reach(pace: Pace) -> int:
 
 
 def _moves_with(values: NDArray[np.float32], steps: Times) -> bool:
-    """Whether the signal changes more over long steps than over short ones, so that uneven stamps are true."""
+    """Whether the signal changes more over long steps than over short ones, as it does if stamps are true."""
     change = np.abs(values[:3, 1:] - values[:3, :-1]).sum(axis=0)
     around = np.convolve(change, np.full(9, 1 / 9, np.float32))[4:-4] + np.float32(1e-12)
     length = np.minimum(steps / (steps.mean() + 1e-12), 3)
