@@ -13,6 +13,8 @@ from harlab.models.signature import Smoothing
 # The chance, per window, of a change to any class at all. Without it, a chain learnt from recordings of one
 # activity each could never leave the first activity.
 _SURPRISE = 1e-3
+# Recordings may begin and end in any activity: this share of them is taken to, and this many more than were seen.
+_ANY_END, _PRIOR_ENDS = 0.05, 5
 _LEAST_PROBABILITY = 1e-4  # no single window rules a class out
 _BATCHES = (8, 2048)
 
@@ -27,14 +29,20 @@ def learn_smoothing(label: NDArray[np.int32], segment: NDArray[np.int32], classe
     seen = np.bincount(label[known], minlength=classes)
     # A class that was never seen keeps its probability near zero, so its prior must not lift it.
     prior = np.where(seen, seen / seen.sum(), 1)
-    return Smoothing(transitions=transitions.tolist(), prior=prior.tolist())
+    opens, ends = _opens(segment), []
+    for edge in (opens, np.roll(opens, -1)):
+        found = np.bincount(label[edge & known], minlength=classes) + _PRIOR_ENDS * seen / seen.sum()
+        ends.append((_ANY_END + (1 - _ANY_END) * found / found.sum() / prior).tolist())
+    return Smoothing(transitions=transitions.tolist(), prior=prior.tolist(), opening=ends[0], closing=ends[1])
 
 
 def smooth(probabilities: Floats, segment: NDArray[np.integer], chain: Smoothing) -> Floats:
     """Each window's probabilities given all the windows of its segment (forward-backward)."""
     transitions, prior = np.array(chain.transitions, np.float32), np.array(chain.prior, np.float32)
     evidence = _evidence(probabilities, prior)
-    opens = np.diff(segment, prepend=-1) != 0
+    opens = _opens(segment)
+    evidence[opens] *= np.array(chain.opening or 1, np.float32)
+    evidence[np.roll(opens, -1)] *= np.array(chain.closing or 1, np.float32)
     level = np.ones_like(prior)
     posterior = _expected(prior, evidence, opens, transitions, prior)[0] * evidence
     posterior *= _expected(level, evidence[::-1], np.roll(opens, -1)[::-1], transitions.T, level)[0][::-1]
@@ -54,6 +62,10 @@ class Filter:
         opens = np.zeros(len(evidence), np.bool_)
         expected, self._belief = _expected(self._belief, evidence, opens, self._transitions, self._prior)
         return _reported(expected * evidence, self._chain)
+
+
+def _opens(segment: NDArray[np.integer]) -> NDArray[np.bool_]:
+    return np.asarray(np.diff(segment, prepend=-1) != 0)
 
 
 def _evidence(probabilities: Floats, prior: Floats) -> Floats:

@@ -10,13 +10,14 @@ from harlab.models.layers import LSTM, Conv, Dense, Flatten, Frames, Layer, Pool
 from harlab.models.recipe import Recipe
 
 MOST_WEIGHTS = 100_000_000
+_LONG_WINDOW = 100  # samples
 
 
 class _Stack:
     """Layers in the making, and the shape (time, width) of what they put out so far."""
 
-    def __init__(self, recipe: Recipe, time: int, width: int, rng: np.random.Generator) -> None:
-        self.recipe, self.time, self.width, self.rng = recipe, time, width, rng
+    def __init__(self, recipe: Recipe, time: int, margin: int, width: int, rng: np.random.Generator) -> None:
+        self.recipe, self.time, self.margin, self.width, self.rng = recipe, time, margin, width, rng
         self.layers: list[Layer] = []
         self.weights = 0
 
@@ -38,10 +39,12 @@ class _Stack:
             )
         return size
 
-    def convolutions(self, first_stride: int) -> None:
+    def convolutions(self, first: int, later: tuple[int, int] = (2, 2)) -> None:
+        """`first` is the default kernel and stride of the first layer, and `later` those of the others."""
         recipe = self.recipe
         for at, filters in enumerate(recipe.conv or ()):
-            kernel = stride = min(self.time, 2 if at else first_stride)
+            kernel, stride = later if at else (first, first)
+            kernel = min(kernel, self.time)
             if recipe.kernels:
                 kernel = self._fits("kernels", recipe.kernels[at % len(recipe.kernels)])
             stride = recipe.strides[at % len(recipe.strides)] if recipe.strides else min(stride, kernel)
@@ -69,10 +72,11 @@ class _Stack:
 
 
 def _cnn(stack: _Stack) -> None:
+    # In a long window a movement repeats, and where it lies is chance. In a short one, or with context, that matters.
+    pools, parts = stack.time >= _LONG_WINDOW and not stack.margin, stack.recipe.pool
     # Both the first kernel and the steps that it leaves grow as the root of the window's length.
-    stack.convolutions(max(1, round(math.sqrt(stack.time / 2))))
-    pool = stack.recipe.pool
-    stack.flatten(0 if pool is None else pool)
+    stack.convolutions(max(1, round(math.sqrt(stack.time / 2))), later=(3, 1) if pools else (2, 2))
+    stack.flatten(min(2 * pools, stack.time) if parts is None else parts)
 
 
 def _lstm(stack: _Stack) -> None:
@@ -99,10 +103,13 @@ _BODIES: dict[str, Callable[[_Stack], None]] = {
 
 
 def initial_layers(
-    recipe: Recipe, *, time: int, width: int, classes: int, rng: np.random.Generator
+    recipe: Recipe, *, time: int, width: int, classes: int, rng: np.random.Generator, margin: int = 0
 ) -> tuple[Layer, ...]:
-    """The layers from standardised inputs to one logit per class. An MLP's `width` is its count of features."""
-    stack = _Stack(recipe, time, width, rng)
+    """The layers from standardised inputs to one logit per class.
+
+    `time` includes the `margin` of context on each side. An MLP's `width` is its count of features.
+    """
+    stack = _Stack(recipe, time, margin, width, rng)
     _BODIES[recipe.family](stack)
     for units in recipe.dense:
         stack.dense(units)

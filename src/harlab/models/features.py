@@ -91,7 +91,8 @@ class Features:
             return total / np.float32(max(1, values.shape[2]))
 
         ordered = np.sort(x, axis=2)
-        low, high, mean = ordered[..., 0], ordered[..., -1], average(x)
+        low, high = ordered[..., 0], ordered[..., -1]
+        mean = low + average(x - low[..., None])  # exact for a constant, in whatever order it is added
         median = (ordered[..., (time - 1) // 2] + ordered[..., time // 2]) / 2
         centred = x - mean[..., None]
         sd = np.sqrt(average(centred, centred))

@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
+from harlab.models.products import affine
 from harlab.models.recurrence import lstm
 
 # Outside a compiled program weights are NumPy arrays, which cost nothing to make, store or pickle.
@@ -33,7 +34,7 @@ class Dense(Layer):
     relu: bool = eqx.field(static=True)
 
     def __call__(self, x: Array) -> Array:
-        y = x @ self.weight + self.bias
+        y = affine(x, jnp.asarray(self.weight), jnp.asarray(self.bias))
         return jax.nn.relu(y) if self.relu else y
 
 
@@ -54,8 +55,9 @@ class Conv(Layer):
         x = jnp.pad(x, ((0, 0), (0, max(0, needed - x.shape[1])), (0, 0)))
         frames = x[:, :needed].reshape(batch, -1, self.stride * inputs)
         patches = jnp.concatenate([frames[:, at : at + steps] for at in range(reach)], axis=2)
-        y = patches[..., : kernel * inputs].reshape(batch * steps, -1) @ self.weight.reshape(-1, outputs)
-        return jax.nn.relu(y + self.bias).reshape(batch, steps, outputs)
+        rows = patches[..., : kernel * inputs].reshape(batch * steps, -1)
+        y = affine(rows, jnp.reshape(self.weight, (-1, outputs)), jnp.asarray(self.bias))
+        return jax.nn.relu(y).reshape(batch, steps, outputs)
 
 
 @final

@@ -19,7 +19,7 @@ Sizes = Annotated[
 # Per family: the options that only some families have, with their defaults. None is chosen from the window.
 _SHAPES: dict[str, dict[str, Any]] = {
     "mlp": {"features": "extended", "dense": (256, 128)},
-    "cnn": {"conv": (48, 64), "kernels": None, "strides": None, "pool": None, "dense": (128, 128)},
+    "cnn": {"conv": (48, 64), "kernels": None, "strides": None, "pool": None, "dense": (128,)},
     "lstm": {"lstm": (48,), "frame": None, "dense": (64,)},
     "cnn-lstm": {"conv": (48,), "kernels": None, "strides": None, "lstm": (48,), "dense": (64,)},
 }
@@ -44,7 +44,7 @@ class Recipe(Strict):
     learning_rate: float = Field(default=0.006, gt=0)
     epochs: Annotated[int, Field(ge=1, le=100_000)] | None = None
     batch_size: Size = 128
-    weight_decay: float = Field(default=0.05, ge=0)
+    weight_decay: float = Field(default=0.3, ge=0)
     label_smoothing: float = Field(default=0.05, ge=0, lt=1)
     rotation: float = Field(default=8.0, ge=0, le=180)
     shifts: int = Field(default=5, ge=1, le=25)

@@ -11,6 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from harlab.models.products import across_rows
+
 _Saved = tuple[Array, Array, Array, Array, Array]
 
 
@@ -80,7 +82,7 @@ def _backward(sequences: bool, saved: _Saved, d_output: Array) -> tuple[Array, A
     zeros = jnp.zeros_like(last_cell)
     first = (zeros if sequences else d_output, zeros, squashed, squashed[-1], cells[-1], last_cell)
     d_gates = lax.fori_loop(0, time, step, first)[2].reshape(time * batch, width)
-    d_matrix = joined.reshape(time * batch, -1).T @ d_gates
+    d_matrix = across_rows(joined.reshape(time * batch, -1), d_gates)
     d_inputs = (d_gates @ weight[:-units].T).reshape(time, batch, -1)
     return d_matrix[1:], d_matrix[0], d_inputs
 

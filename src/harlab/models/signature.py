@@ -17,6 +17,10 @@ class Smoothing(Strict):
 
     transitions: tuple[tuple[float, ...], ...]  # [a][b]: the chance that b follows a in the next window
     prior: tuple[float, ...]
+    # Further evidence for the first and the last window of a whole recording, from how the training
+    # recordings begin and end. Live use, which may start at any time, does without.
+    opening: tuple[float, ...] | None = None
+    closing: tuple[float, ...] | None = None
     temperature: float = 1.0  # calibrates: beliefs are reported as normalise(belief ** (1 / temperature))
 
 
@@ -36,9 +40,9 @@ class Signature(Strict):
 
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
-        chain = (self.smoothing.prior, self.smoothing.transitions) if self.smoothing else ()
-        rows = self.smoothing.transitions if self.smoothing else ()
-        if len(self.units) != len(self.channels) or any(len(x) != len(self.classes) for x in (*chain, *rows)):
+        chain = self.smoothing
+        rows = (chain.prior, chain.opening, chain.closing, chain.transitions, *chain.transitions) if chain else ()
+        if len(self.units) != len(self.channels) or any(row and len(row) != len(self.classes) for row in rows):
             raise ValueError("units must match the channels, and smoothing the classes")
         return self
 

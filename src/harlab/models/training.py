@@ -111,7 +111,7 @@ class Trainer:
 
     def _layers(self, classes: int, rng: np.random.Generator) -> tuple[Layer, ...]:
         return initial_layers(
-            self.recipe, time=self._time(), width=self._rows.shape[1], classes=classes, rng=rng
+            self.recipe, time=self._time(), width=self._rows.shape[1], classes=classes, rng=rng, margin=self.examples.margin
         )
 
     def _begin(self, fit: Fit) -> tuple[Schedule, Network]:
@@ -125,6 +125,12 @@ class Trainer:
             within = np.linspace(0, examples.length - 1, 4).astype(np.int32)
             sample = (examples.start[sample, None] + within).ravel()
         mean, scale = standardisation(self._rows[sample], self._vectors if self._source.length else ())
+        # Gravity's length varies only by rounding, which must not be scaled up into a signal.
+        if isinstance(self._front, Features):
+            scale[["gravity_norm_" in name for name in self._front.names]] = 1
+        elif self._front:
+            lengths = scale[len(scale) - len(self._front.vectors) :]
+            lengths[[vector.sensor == "gravity" for vector in self._front.vectors]] = 1
         layers = self._layers(len(schedule.classes), rng)
         return schedule, Network(self._front, mean, scale, layers)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-import harlab
 from harlab.data import UNLABELLED, Cohort, Windows
 from harlab.errors import DataError, OptionError
 from harlab.models.context import margin_for
@@ -45,7 +44,7 @@ class Setting:
 
 @cache
 def engine_version() -> str:
-    root = Path(harlab.__file__).parent
+    root = Path(__file__).parents[1]
     files = sorted(path.as_posix() for pattern in _ENGINE for path in root.glob(pattern))
     return digest(PRECISION, *(Path(path).read_text(encoding="utf-8") for path in files)).hex()
 
@@ -89,11 +88,12 @@ def make_setting(study: Study, cohort: Cohort) -> Setting:
 
 
 def _check(candidate: Candidate, windows: Windows, code: Mapping[str, UserCode]) -> None:
-    time = windows.length + 2 * margin_for(candidate.context, rate=windows.rate, length=windows.length)
+    margin = margin_for(candidate.context, rate=windows.rate, length=windows.length)
+    time = windows.length + 2 * margin
     match candidate.learner:
         case Recipe() as recipe:
             initial_layers(
-                recipe, time=time, width=len(windows.channels), classes=2, rng=np.random.default_rng(0)
+                recipe, time=time, width=len(windows.channels), classes=2, rng=np.random.default_rng(0), margin=margin
             )
         case Estimator() as choice:
             own_models.make_estimator(choice, code[choice.estimator])
