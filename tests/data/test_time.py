@@ -176,3 +176,15 @@ def test_spans_join_without_a_seam(make, monkeypatch):
     blocks = list(read_blocks(frame, channels=make.channels, rate=50, options=ReadOptions()))
     assert [block.continues for block in blocks] == [False, True, True, True]
     np.testing.assert_allclose(np.concatenate([block.signal for block in blocks]), whole, atol=1e-4)
+
+
+def test_the_audit_tells_a_rate_that_was_given_from_one_that_the_file_shows(make):
+    frame = make.recording()
+    files = {
+        make.write("stamped.csv", frame): True,
+        make.write("stated.csv", "Sample rate: 50 Hz\n" + frame[make.channels].to_csv(index=False)): True,
+        make.write("counted.csv", frame.assign(time=range(len(frame)))): False,
+        make.write("bare.csv", frame[make.channels]): False,
+    }
+    for path, timed in files.items():
+        assert inspect_recording(path, ReadOptions(rate=50)).streams[0].timed is timed, path.name

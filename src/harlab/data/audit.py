@@ -38,6 +38,7 @@ class StreamAudit(Strict):
     format: str
     samples: int
     rate_hz: float  # the mean outside gaps
+    timed: bool = True  # False where the file has no time of its own, and an option gave its rate
     duration_s: float  # from the first sample to the last, with gaps
     gaps: int
     gap_s: float
@@ -79,7 +80,7 @@ class Audit(Strict):
     def streams_frame(self) -> pd.DataFrame:
         """A row for each stream."""
         rows = [
-            stream.model_dump(exclude={"channels", "ignored", "notes"})
+            stream.model_dump(exclude={"channels", "ignored", "notes", "timed"})
             | {
                 "units": ", ".join(
                     dict.fromkeys(channel.read_as for channel in stream.channels if channel.read_as)
@@ -168,6 +169,7 @@ def audit_stream(feed: Feed, spans: Iterable[Span], *, subject: str = "", record
         format=stream.profile.name,
         samples=feed.samples,
         rate_hz=round(steps / covered, 6) if covered > 0 else 1 / feed.pace.period,
+        timed=feed.timed,
         duration_s=round(covered + feed.gap_s, 7),
         gaps=feed.gaps,
         gap_s=feed.gap_s,

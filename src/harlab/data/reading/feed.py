@@ -31,7 +31,7 @@ class Feed:
         self.stream, self.columns, self.name = stream, tuple(columns), stream.table.name
         self.samples = self.gaps = self.clock_jumps = self._strays = 0
         self.gap_s = 0.0
-        self._repaired = False
+        self._repaired, self.timed = False, stream.clock.timed
         self._notes = [stream.profile.note] if stream.profile.note and options.sign is None else []
         if stream.table.sample and stream.clock.column is None and stream.clock.factor is None:
             raise DataError(
@@ -97,6 +97,7 @@ class Feed:
         unit, rate = guess_unit(stamps), options.recorded_rate or options.rate
         if unit is None and rate and clock.middle(np.diff(stamps)) == 1:
             self._notes.append(f"The time column only counts rows, which were taken to be at {rate:g} Hz.")
+            self.timed = False
             return 1 / rate
         if unit is None:
             raise DataError(

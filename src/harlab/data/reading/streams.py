@@ -75,8 +75,9 @@ def _label(table: Table, headings: Headings, name: str | None) -> int | None:
 
 def _clock(table: Table, at: int | None, headings: Headings, options: ReadOptions) -> Clock:
     if at is None:
-        rate = stated_rate(table) or options.recorded_rate or options.rate
-        return Clock(factor=1 / rate if rate else None)
+        own = stated_rate(table)
+        rate = own or options.recorded_rate or options.rate
+        return Clock(factor=1 / rate if rate else None, timed=own is not None)
     first = first_cells(table)[at]
     if is_text_time(first) or (options.time_format and not first.replace(".", "").isdigit()):
         wrap = DAY if is_time_of_day(first) else None

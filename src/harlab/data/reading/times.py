@@ -31,6 +31,7 @@ class Clock:
     wrap: float | None = None  # the value at which the column starts again from zero
     start: float = 0.0  # seconds added to every time
     zoned: bool = False  # whether text times state their zone
+    timed: bool = True  # False if `factor` comes from an option, the file having no time of its own
 
 
 def is_text_time(cell: str) -> bool:
