@@ -19,6 +19,8 @@ from harlab.models.features import Floats
 from harlab.models.model import Model
 from harlab.models.signature import Signature
 
+_GROUP = 256  # windows; a whole batch of a network
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recogniser:
@@ -43,7 +45,7 @@ class Recogniser:
         for block in read_for(model, recording, options, notes.append):
             if not block.continues:
                 answers += cutters[-1].push(nothing, last=True).tobytes() if cutters else b""
-                cutters.append(Cutter(model, self.classify))
+                cutters.append(Cutter(model, self.classify, group=_GROUP))
                 starts.append(block.start_s)
             answers += cutters[-1].push(block.signal).tobytes()
         answers += cutters[-1].push(nothing, last=True).tobytes() if cutters else b""

@@ -7,12 +7,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from harlab.errors import DataError
+from harlab.tables.ahead import ahead
 from harlab.tables.cells import decimal_mark, trimmed
 from harlab.tables.layout import GLANCE, Layout, find_layout, plain_layout
 from harlab.tables.table import Chunk, Table
@@ -23,6 +25,7 @@ MAX_BYTES = 1 << 36  # of one file, unpacked
 MAX_WHOLE_BYTES = 1 << 31  # of one that is not read in chunks
 CHUNK_BYTES = 1 << 22
 _THREAD_BYTES = 1 << 19
+_CHUNKS_AHEAD = 4
 _HEAD_LINES = 300
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -55,6 +58,12 @@ class TextTable(Table):
         )
 
     def chunks(self, numbers: Sequence[int], texts: Sequence[int] = ()) -> Iterator[Chunk]:
+        chunks = self._chunks(numbers, texts)
+        yield from islice(chunks, 1)
+        if second := next(chunks, None):  # Most files have none, and are not worth a thread.
+            yield from ahead(chain([second], chunks), _CHUNKS_AHEAD)
+
+    def _chunks(self, numbers: Sequence[int], texts: Sequence[int]) -> Iterator[Chunk]:
         first = self.layout.skip + 1
         types = dict.fromkeys(numbers, pa.float64()) | dict.fromkeys(texts, pa.string())
         for block in self._blocks(MAX_BYTES):

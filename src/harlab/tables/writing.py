@@ -37,7 +37,8 @@ def csv_batches(path: str | os.PathLike[str]) -> Iterator[Callable[[pd.DataFrame
             if len(frame):
                 cells = [_cells(frame.iloc[:, at]) for at in range(frame.shape[1])]
                 lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
-                file.write("\n".join(lines.to_pylist()).encode() + b"\n")
+                text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+                file.writelines([text[0].as_buffer(), b"\n"])
 
         yield append
 

@@ -137,7 +137,8 @@ def _moves_with(values: NDArray[np.float32], steps: Times) -> bool:
     length = np.minimum(steps / (steps.mean() + 1e-12), 3)
     length -= length.mean()
     # The slope of change on length is near 1 for true stamps, and near 0 for late ones.
-    return bool(length @ np.minimum(change / around, 3) > 0.4 * (length @ length))
+    # No `@`: BLAS would wake its threads, which then spin and take the cores from the reading.
+    return bool((length * (np.minimum(change / around, 3) - 0.4 * length)).sum() > 0)
 
 
 def _spread(time: Times, shared: float, period: float) -> Times:
