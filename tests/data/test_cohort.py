@@ -179,6 +179,16 @@ def test_subjects_may_not_share_a_recording(make, two, rows):
     assert copy & original and not copy & other
 
 
+@pytest.mark.parametrize(("scale", "decimals"), [(1, 2), (1, 3), (1, 4), (0.1, 6)])
+def test_a_rounded_and_shortened_copy_is_found(make, scale, decimals):
+    frame = make.recording(20, label="walk")
+    frame[ACC] = (frame[ACC] - [0, 0, 9.8]) * scale + [0, 0, 9.8]
+    make.write("s1.csv", frame)
+    make.write("s2.csv", frame[50:], float_format=f"%.{decimals}f")
+    with pytest.raises(DataError, match="share recordings"):
+        make.cohort()
+
+
 def test_devices_at_rest_are_no_copies(make):
     for seed in range(8):
         frame = make.recording(200, label="rest")

@@ -24,8 +24,8 @@ def read_for(
 ) -> Iterator[Block]:
     """The recording in the model's channels, units and rate.
 
-    A file is taken to be like those of the model's study, unless it cannot be read that way. Arrays and frames
-    with no time are taken to be at the model's rate, and a study's recordings are as that study describes them.
+    A file is taken to be like those of the model's study, unless it cannot be read that way. Arrays and
+    frames with no time are taken to be at the model's rate, and a study's recordings as it describes them.
     """
     items = recording.values() if isinstance(recording, Mapping) else [recording]
     in_memory = all(isinstance(item, np.ndarray | pd.DataFrame) for item in items)
@@ -33,7 +33,9 @@ def read_for(
     like_study = plain if in_memory or isinstance(recording, Take) else overlaid(model.reading, given)
 
     def opened(options: ReadOptions) -> Iterator[Block]:
-        blocks = read_blocks(recording, channels=model.channels, rate=model.rate, options=options, on_note=note)
+        blocks = read_blocks(
+            recording, channels=model.channels, rate=model.rate, options=options, on_note=note
+        )
         return chain(list(islice(blocks, 1)), blocks)
 
     if like_study == plain:

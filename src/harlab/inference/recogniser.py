@@ -67,7 +67,7 @@ class Recogniser:
         )
 
     def predict_proba(self, windows: ArrayLike) -> Floats:
-        """(windows, channels, span) in SI units at the model's rate -> (windows, classes), with no smoothing."""
+        """(windows, channels, span) in SI units at the model's rate -> (windows, classes), unsmoothed."""
         array, expected = np.asarray(windows, np.float32), (len(self.signature.channels), self.signature.span)
         if array.shape[1:] != expected or not np.isfinite(array).all():
             raise DataError(

@@ -45,7 +45,8 @@ class Table(ABC):
     def _floats(self, column: pa.Array, at: int, first: int, mark: str = ".") -> NDArray[np.float64]:
         kind = column.type
         if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
-            return np.asarray(pc.cast(column, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+            column = column if pa.types.is_float64(kind) else pc.cast(column, pa.float64(), safe=False)
+            return np.asarray(column.to_numpy(zero_copy_only=False))
         column = trimmed(pc.cast(column, pa.string()))
         values, bad = parse_numbers(column, mark)
         if bad.any():

@@ -50,8 +50,10 @@ def size_of(file: File) -> int:
 
 
 def open_recording(file: File, name: str) -> Table:
-    decode = DECODERS.get(file.suffix.lower()) if file.is_file() else None
-    return FrameTable.of(decode(file, name), name) if decode else open_table(file, name=name)
+    decode = DECODERS.get(file.suffix.lower())
+    if decode and file.is_file():
+        return FrameTable.of(decode(file, name), name)
+    return open_table(file, name=name)
 
 
 def _edge_impulse(file: File, name: str) -> pd.DataFrame:
