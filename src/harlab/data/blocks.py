@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from harlab.data.audit import COUNTED
 from harlab.data.plan import ReadOptions
 from harlab.data.reading.channels import Offer, on_devices
-from harlab.data.reading.fusion import Block, clock_shifts, fuse, open_feeds
+from harlab.data.reading.feed import Feed
+from harlab.data.reading.fusion import Block, clock_shifts, fuse, open_readers
 from harlab.data.reading.opening import Source, as_parts, open_streams
 from harlab.errors import DataError
 
@@ -36,7 +37,7 @@ def read_blocks(
             raise DataError(skipped[0][1])
         missing = [channel for channel, terms in zip(wanted, recipe, strict=True) if not terms]
         raise offer.refusal(", ".join(part.name for part in parts), missing)
-    feeds = open_feeds(recipe, options)
+    feeds = [Feed(reader, options) for reader in open_readers(recipe)]
     said = set()
 
     def say(name: str, notes: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from harlab.data.plan import ReadOptions
 from harlab.data.reading.channels import Offer
 from harlab.data.reading.feed import Feed
 from harlab.data.reading.opening import Source, as_parts, open_streams
+from harlab.data.reading.rows import RowReader
 from harlab.errors import DataError
 
 
@@ -18,7 +19,7 @@ def inspect_recording(source: Source, options: ReadOptions | None = None) -> Aud
         if not (columns := [column for column in stream.columns if column.sensor]):
             continue
         try:
-            feed = Feed(stream, columns, options)
+            feed = Feed(RowReader(stream, columns, labels=False), options)
         except DataError as error:
             if not stream.sparse:
                 raise

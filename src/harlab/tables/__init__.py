@@ -4,6 +4,7 @@ from harlab.tables.cells import MISSING, NUMBER, fold
 from harlab.tables.columns import find_column, numbers, texts
 from harlab.tables.reading import open_table, read_table
 from harlab.tables.table import Chunk, File, FrameTable, Table
+from harlab.tables.threads import ahead
 from harlab.tables.writing import csv_batches, write_csv
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "File",
     "FrameTable",
     "Table",
+    "ahead",
     "csv_batches",
     "find_column",
     "fold",

@@ -14,10 +14,10 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from harlab.errors import DataError
-from harlab.tables.ahead import ahead
 from harlab.tables.cells import decimal_mark, trimmed
 from harlab.tables.layout import GLANCE, Layout, find_layout, plain_layout
 from harlab.tables.table import Chunk, Table
+from harlab.tables.threads import ahead
 
 MAX_LINE_BYTES = 1 << 16
 MAX_COLUMNS = 2000
@@ -59,9 +59,9 @@ class TextTable(Table):
 
     def chunks(self, numbers: Sequence[int], texts: Sequence[int] = ()) -> Iterator[Chunk]:
         chunks = self._chunks(numbers, texts)
-        yield from islice(chunks, 1)
-        if second := next(chunks, None):  # Most files have none, and are not worth a thread.
-            yield from ahead(chain([second], chunks), _CHUNKS_AHEAD)
+        yield from islice(chunks, 2)
+        if third := next(chunks, None):  # Most files have none, and are not worth a thread.
+            yield from ahead(chain([third], chunks), _CHUNKS_AHEAD)
 
     def _chunks(self, numbers: Sequence[int], texts: Sequence[int]) -> Iterator[Chunk]:
         first = self.layout.skip + 1

@@ -1,8 +1,6 @@
 """From a study's files to the windows of each source."""
 
-import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,15 +12,18 @@ from harlab.data.cohorts.assembly import Cut, Framing, assemble
 from harlab.data.cohorts.census import count_windows
 from harlab.data.cohorts.loading import Loaded
 from harlab.data.cohorts.survey import survey
-from harlab.data.labelling.annotations import find_annotations, own_annotation, read_groups
+from harlab.data.labelling.annotations import Annotation, find_annotations, own_annotation, read_groups
 from harlab.data.labelling.labeller import uses_columns
 from harlab.data.labelling.labels import Classes
 from harlab.data.plan import DataPlan
+from harlab.data.reading.fusion import open_readers
+from harlab.data.reading.rows import RowReader
 from harlab.data.reading.takes import Take, find_takes
 from harlab.data.windows import UNLABELLED, Windows
 from harlab.errors import DataError, OptionError
+from harlab.tables import ahead
 
-_THREADS = 4  # More would only wait for the interpreter.
+_TAKES_AHEAD = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,14 +76,16 @@ def load_cohort(
     seen = survey(plan, takes, channels, findings)
     annotations = find_annotations(plan, takes, findings)
 
-    def read(take: Take) -> Loaded:
-        annotation = annotations.get(take)
-        if uses_columns(take, plan) and not plan.data.label:
+    def opened(take: Take) -> tuple[Take, Annotation | None, list[RowReader]]:
+        annotation, by_column = annotations.get(take), uses_columns(take, plan)
+        if by_column and not plan.data.label:
             annotation = own_annotation(seen.offers[take].streams, plan.labels)
-        return Loaded.read(take, seen.recipes[take], annotation, plan)
+        everything = [terms for recipe in seen.recipes[take].values() for terms in recipe]
+        return take, annotation, open_readers(everything, labels=by_column and not annotation)
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS)) as pool:
-        loaded = list(pool.map(read, [take for take in takes if seen.recipes[take]]))
+    # Only the parsing gets a thread: NumPy's many small steps would wait on each other for the interpreter.
+    parsed = ahead((opened(take) for take in takes if seen.recipes[take]), _TAKES_AHEAD)
+    loaded = [Loaded.read(take, seen.recipes[take], track, readers, plan) for take, track, readers in parsed]
     checks.check_units(feed for one in loaded for feed in one.spans)
     prints = [(one.take, feed.name, own) for one in loaded for (feed, _), own in one.prints.items()]
     notes = checks.check_copies(prints, refuse=not allow_copies)

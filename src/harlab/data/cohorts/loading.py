@@ -11,11 +11,12 @@ from harlab.data.cohorts.assembly import Cut, Framing, cut_recording
 from harlab.data.cohorts.checks import check_memory
 from harlab.data.cohorts.fingerprints import KEPT, fingerprints
 from harlab.data.labelling.annotations import Annotation
-from harlab.data.labelling.labeller import Labeller, uses_columns
+from harlab.data.labelling.labeller import Labeller
 from harlab.data.labelling.labels import Classes
 from harlab.data.plan import DataPlan
 from harlab.data.reading.feed import Feed
-from harlab.data.reading.fusion import Recipe, clock_shifts, fuse, open_feeds
+from harlab.data.reading.fusion import Recipe, clock_shifts, fuse
+from harlab.data.reading.rows import RowReader
 from harlab.data.reading.takes import Take
 from harlab.data.timing.clock import Span
 from harlab.data.windows import Recording
@@ -32,10 +33,14 @@ class Loaded:
 
     @classmethod
     def read(
-        cls, take: Take, recipes: dict[str, Recipe], annotation: Annotation | None, plan: DataPlan
+        cls,
+        take: Take,
+        recipes: dict[str, Recipe],
+        annotation: Annotation | None,
+        readers: list[RowReader],
+        plan: DataPlan,
     ) -> "Loaded":
-        everything = [terms for recipe in recipes.values() for terms in recipe]
-        feeds = open_feeds(everything, plan.data, labels=uses_columns(take, plan) and not annotation)
+        feeds = [Feed(reader, plan.data) for reader in readers]
         spans = {feed: list(_within_memory(feed)) for feed in feeds}
         audits = {
             feed: audit_stream(feed, own, subject=take.subject, recording=take.name)

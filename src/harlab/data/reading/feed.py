@@ -1,6 +1,6 @@
 """One pass over a stream: from its rows to spans of SI values on a repaired clock."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -9,9 +9,7 @@ import pyarrow as pa
 
 from harlab.data.limits import MAX_RATE, MIN_RATE
 from harlab.data.plan import ReadOptions
-from harlab.data.reading.naming import Column
 from harlab.data.reading.rows import RowReader
-from harlab.data.reading.streams import Stream
 from harlab.data.reading.times import FACTORS, epoch_factor, guess_unit, has_zone, parse_times
 from harlab.data.reading.units import check_rotation, settle_units
 from harlab.data.timing import clock
@@ -25,22 +23,15 @@ _MAX_MARGIN = 6000  # rows; holds the longest low-pass filter that the limits al
 class Feed:
     """Reads the top of a stream when it is made, and the rest as `spans` is consumed."""
 
-    def __init__(
-        self, stream: Stream, columns: Sequence[Column], options: ReadOptions, *, labels: bool = False
-    ) -> None:
-        self.stream, self.columns, self.name = stream, tuple(columns), stream.table.name
+    def __init__(self, reader: RowReader, options: ReadOptions) -> None:
+        stream, columns = reader.stream, reader.columns
+        self._reader, self.stream, self.columns, self.name = reader, stream, columns, stream.table.name
         self.samples = self.gaps = self.clock_jumps = self._strays = 0
         self.gap_s = 0.0
         self._repaired, self.timed = False, stream.clock.timed
         self._notes = [stream.profile.note] if stream.profile.note and options.sign is None else []
-        if stream.table.sample and stream.clock.column is None and stream.clock.factor is None:
-            raise DataError(
-                f"{self.name} has no time column that harlab knows. Under [data], name it with time, "
-                "or give the samples per second with rate (on the command line, --rate)."
-            )
-        self._reader = RowReader(stream, columns, labels=labels)
-        self.labels = self._reader.labels
-        batches = iter(self._reader)
+        self.labels = reader.labels
+        batches = iter(reader)
         held = self._top(batches)
         head = held[:HEAD_ROWS]
         self._factor = stream.clock.factor or self._guess_factor(head.time, options)

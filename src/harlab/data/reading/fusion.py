@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harlab.data.limits import MAX_RATE_RATIO
-from harlab.data.plan import ReadOptions
 from harlab.data.reading.channels import Term
 from harlab.data.reading.feed import Feed
+from harlab.data.reading.rows import RowReader
 from harlab.data.timing.clock import Span
 from harlab.data.timing.join import join
 from harlab.data.timing.resample import Piece, resample
@@ -28,10 +28,10 @@ class Block:
     continues: bool  # whether it follows the block before it with no gap
 
 
-def open_feeds(recipe: Recipe, options: ReadOptions, *, labels: bool = False) -> list[Feed]:
-    """A feed for each stream in use. It reads whole sensors, since a unit shows in all three axes."""
+def open_readers(recipe: Recipe, *, labels: bool = False) -> list[RowReader]:
+    """A reader for each stream in use. It reads whole sensors, since a unit shows in all three axes."""
     terms = [term for terms in recipe for term in terms]
-    feeds = []
+    readers = []
     for stream in dict.fromkeys(term.stream for term in terms):
         used = {term.column for term in terms if term.stream is stream}
         sensors = {(column.device, column.sensor) for column in used if column.sensor}
@@ -45,8 +45,8 @@ def open_feeds(recipe: Recipe, options: ReadOptions, *, labels: bool = False) ->
         columns = [
             column for column in stream.columns if column in used or (column.device, column.sensor) in sensors
         ]
-        feeds.append(Feed(stream, columns, options, labels=labels))
-    return feeds
+        readers.append(RowReader(stream, columns, labels=labels))
+    return readers
 
 
 def clock_shifts(feeds: Iterable[Feed]) -> dict[Feed, float]:

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from harlab.tables.ahead import ahead
+from harlab.tables.threads import ahead
 
 
 def test_items_keep_their_order_and_an_error_its_place():
