@@ -1,15 +1,18 @@
 """Wall time and peak memory of whole processes."""
 
+import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 HARLAB = str(Path(sys.executable).with_name("harlab"))
+PEERS = Path(__file__).parent / "peers"
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,11 @@ class Timing:
     @property
     def median(self) -> float:
         return statistics.median(self.seconds)
+
+    @property
+    def reported(self):
+        """What the process printed last, as JSON."""
+        return json.loads(self.stdout.splitlines()[-1])
 
     def __str__(self) -> str:
         spread = f" ({min(self.seconds):.3g} to {max(self.seconds):.3g})" if len(self.seconds) > 1 else ""
@@ -67,3 +75,15 @@ def print_table(title, header, rows) -> None:
         sep="\n",
         flush=True,
     )
+
+
+def cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
+
+
+def on_each_core(*command, env=None) -> list[Timing]:
+    """The same command once on each core, all at the same time. Needs Linux."""
+    with ThreadPoolExecutor(len(cores())) as pool:
+        return list(
+            pool.map(lambda core: measure("taskset", "-c", core, *command, repeats=1, env=env), cores())
+        )

@@ -1,6 +1,6 @@
 """Human activity recognition from phone and wearable sensors.
 
-Names load when they are first used, so that `import harlab` costs nothing and `harlab.stats` never imports JAX.
+Names load on first use, so that `import harlab` costs nothing and `harlab.stats` never imports JAX.
 """
 
 from importlib import import_module

@@ -25,7 +25,9 @@ def test_a_change_lies_where_the_probabilities_cross_and_gaps_stay_gaps():
 @given(*[st.lists(st.integers(-1, 2), min_size=24, max_size=24)] * 2)
 def test_restriction_equals_that_second_by_second(mine, theirs):
     def of(labels):
-        return stretches(*((at // 12, at % 12, at % 12 + 1, one) for at, one in enumerate(labels) if one >= 0))
+        return stretches(
+            *((at // 12, at % 12, at % 12 + 1, one) for at, one in enumerate(labels) if one >= 0)
+        )
 
     kept, found = of(mine).within(of(theirs)), np.full(24, -1)
     for recording, start_s, end_s, label in zip(*vars(kept).values(), strict=True):
@@ -48,4 +50,6 @@ def test_measures_count_failures_and_flag_cut_spans():
     assert table.loc["span_s:trip", "value"].tolist() == pytest.approx([5, 3, np.nan, np.nan], nan_ok=True)
     assert table.loc["time_s:sit", "value"].tolist() == [5, 2, 0, 0]
     assert table.loc["bouts:sit", "value"].tolist() == [2, 1, 0, 0]
-    assert table.loc["mean_bout_s:sit", "value"].tolist() == pytest.approx([2.5, 2, np.nan, np.nan], nan_ok=True)
+    assert table.loc["mean_bout_s:sit", "value"].tolist() == pytest.approx(
+        [2.5, 2, np.nan, np.nan], nan_ok=True
+    )

@@ -38,8 +38,12 @@ def test_prediction_cuts_the_windows_that_training_saw(trained):
 def test_live_answers_equal_batch_answers_for_any_chunks(model, made_up, cuts):
     samples = made_up.recording(98)[made_up.channels].to_numpy()
     stream, timeline = model.stream(), model.predict(samples)
-    answers = [answer for chunk in np.split(samples, sorted(cuts)) for answer in stream.push(chunk)] + stream.flush()
-    np.testing.assert_allclose([answer.probabilities for answer in answers], timeline.probabilities, atol=1e-5)
+    answers = [
+        answer for chunk in np.split(samples, sorted(cuts)) for answer in stream.push(chunk)
+    ] + stream.flush()
+    np.testing.assert_allclose(
+        [answer.probabilities for answer in answers], timeline.probabilities, atol=1e-5
+    )
     np.testing.assert_allclose([answer.start_s for answer in answers], timeline.to_frame()["start_s"])
 
 
@@ -65,7 +69,9 @@ def test_other_units_and_another_rate_give_the_same_labels(model, made_up, tmp_p
         unit, size = ("g", 9.80665) if name.startswith("acc") else ("deg/s", np.pi / 180)
         columns[f"{name} ({unit})"] = np.interp(time, recording["time"], recording[name]) / size
     pd.DataFrame(columns).to_csv(tmp_path / "other.csv", index=False)
-    one, other = (model.predict(source).to_frame()["predicted"][:36] for source in (recording, tmp_path / "other.csv"))
+    one, other = (
+        model.predict(source).to_frame()["predicted"][:36] for source in (recording, tmp_path / "other.csv")
+    )
     assert (one == other).mean() >= 0.97
 
 
@@ -88,11 +94,13 @@ def test_a_model_reads_files_like_its_studys_and_files_that_describe_themselves(
     study = made_up.study(tmp_path, "[models.mlp]\nepochs = 60", subjects=2)
     for path in tmp_path.glob("data/*/*.csv"):
         bare(pd.read_csv(path)).to_csv(path, index=False, header=False)
-    keys = f'[data]\nrate = 25\nunits = {{acc = -0.01}}\ncolumns = {[*made_up.channels, "label"]}\n'
+    keys = f"[data]\nrate = 25\nunits = {{acc = -0.01}}\ncolumns = {[*made_up.channels, 'label']}\n"
     study.write_text(study.read_text().replace("[data]\n", keys))
     model, new = harlab.load(harlab.train(study, "mlp")), made_up.recording(95)
     bare(new).to_csv(tmp_path / "bare.csv", index=False, header=False)
-    new.rename(columns={n: f"{n} (m/s^2)" for n in made_up.channels[:3]}).to_csv(tmp_path / "told.csv", index=False)
+    new.rename(columns={n: f"{n} (m/s^2)" for n in made_up.channels[:3]}).to_csv(
+        tmp_path / "told.csv", index=False
+    )
     expected = model.predict(new).probabilities
     for name in ("bare.csv", "told.csv"):
         np.testing.assert_allclose(model.predict(tmp_path / name).probabilities, expected, atol=1e-3)
@@ -106,4 +114,6 @@ def test_a_file_with_no_time_is_not_assumed_to_be_at_the_models_rate(made_up, tm
     made_up.recording(1, rate=50).drop(columns="time").to_csv(tmp_path / "new.csv", index=False)
     with pytest.raises(DataError, match="rate"):
         model.predict(tmp_path / "new.csv")
-    assert model.predict(tmp_path / "new.csv", options=harlab.ReadOptions(rate=50)).bouts()["end_s"].max() < 27
+    assert (
+        model.predict(tmp_path / "new.csv", options=harlab.ReadOptions(rate=50)).bouts()["end_s"].max() < 27
+    )

@@ -19,7 +19,11 @@ def by_enumeration(chain, probabilities):
     for path in product(range(3), repeat=len(probabilities)):
         weight = probabilities[0, path[0]]
         for at in range(1, len(path)):
-            weight *= chain.transitions[path[at - 1]][path[at]] * probabilities[at, path[at]] / chain.prior[path[at]]
+            weight *= (
+                chain.transitions[path[at - 1]][path[at]]
+                * probabilities[at, path[at]]
+                / chain.prior[path[at]]
+            )
         total[np.arange(len(path)), path] += weight
     return total / total.sum(axis=1, keepdims=True)
 
@@ -39,11 +43,21 @@ def test_a_long_sequence_is_decoded_across_its_batches():
     np.testing.assert_allclose(whole[2000:2100], middle[100:200], atol=1e-5)
 
 
+def test_how_recordings_begin_and_end_settles_only_a_doubtful_edge():
+    label, segment = np.tile(np.int32([0, 1, 1, 1, 1, 2]), 50), np.repeat(np.arange(50, dtype=np.int32), 6)
+    chain, sure = learn_smoothing(label, segment, 3), [0.01, 0.98, 0.01]
+    for edge, expected in (([0.3, 0.4, 0.3], [0, 1, 1, 2]), (sure, [1, 1, 1, 1])):
+        beliefs = smooth(np.float32([edge, sure, sure, edge]), np.zeros(4, int), chain)
+        assert beliefs.argmax(axis=1).tolist() == expected
+
+
 def test_the_live_filter_sees_only_the_past():
     chain, probabilities = random_case(1, 5)
     live = Filter(chain)
     found = np.concatenate([live(probabilities[:2]), live(probabilities[2:])])
-    np.testing.assert_allclose(found, [by_enumeration(chain, probabilities[:n])[-1] for n in range(1, 6)], atol=1e-5)
+    np.testing.assert_allclose(
+        found, [by_enumeration(chain, probabilities[:n])[-1] for n in range(1, 6)], atol=1e-5
+    )
 
 
 def test_a_chain_from_single_activity_recordings_ignores_a_blip_but_follows_a_change():

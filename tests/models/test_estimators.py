@@ -37,7 +37,9 @@ def test_an_mlp_takes_features_of_the_users_own(data, made_up):
 
 def test_the_seed_decides_the_fit(data):
     X, y, _ = data
-    one, same, other = (harlab.MLPClassifier(epochs=2, random_state=s).fit(X, y).predict_proba(X) for s in (1, 1, 2))
+    one, same, other = (
+        harlab.MLPClassifier(epochs=2, random_state=s).fit(X, y).predict_proba(X) for s in (1, 1, 2)
+    )
     assert (one == same).all()
     assert (one != other).any()
 

@@ -109,7 +109,9 @@ def test_the_temperature_undoes_overconfidence():
 
 @given(family=st.sampled_from(FAMILIES[1:]), time=st.integers(1, 500), width=st.integers(1, 60))
 def test_default_layers_suit_any_window(family, time, width):
-    layers = initial_layers(Recipe(family=family), time=time, width=width, classes=7, rng=np.random.default_rng(0))
+    layers = initial_layers(
+        Recipe(family=family), time=time, width=width, classes=7, rng=np.random.default_rng(0)
+    )
     x = jax.ShapeDtypeStruct((2, time, width), np.float32)
     for layer in layers:
         x = jax.eval_shape(layer, x)
@@ -119,7 +121,9 @@ def test_default_layers_suit_any_window(family, time, width):
 @given(size=st.integers(8, 30), margin=st.integers(0, 7), data=st.data())
 def test_context_mirrors_the_signal_at_a_segments_ends(size, margin, data):
     start = data.draw(st.integers(0, size - 4))
-    rows = rows_seen(np.array([100 + start]), np.array([100]), np.array([100 + size]), length=4, margin=margin)
+    rows = rows_seen(
+        np.array([100 + start]), np.array([100]), np.array([100 + size]), length=4, margin=margin
+    )
     padded = np.pad(100 + np.arange(size), margin, mode="reflect")
     np.testing.assert_array_equal(rows[0], padded[start : start + 4 + 2 * margin])
 

@@ -30,7 +30,7 @@ def network(input_shape, classes, width=8):
     import keras
 
     layers = keras.layers
-    body = [layers.Permute((2, 1)), layers.Conv1D(width, 5, activation="relu"), layers.GlobalAveragePooling1D()]
+    body = [layers.Permute((2, 1)), layers.Conv1D(width, 5, activation="relu"), layers.GlobalAvgPool1D()]
     model = keras.Sequential([keras.Input(input_shape), *body, layers.Dense(classes, activation="softmax")])
     model.compile(keras.optimizers.Adam(0.03), "sparse_categorical_crossentropy")
     return model

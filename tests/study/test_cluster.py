@@ -31,7 +31,9 @@ def cluster(tmp_path_factory):
 
         def start(*arguments):
             slowly = os.environ | {"FIT_SECONDS": "0.3"}
-            process = subprocess.Popen([*DASK, *arguments, *LOOPBACK], cwd=folder, env=slowly, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen(
+                [*DASK, *arguments, *LOOPBACK], cwd=folder, env=slowly, stderr=subprocess.DEVNULL
+            )
             stack.enter_context(process)
             stack.callback(process.kill)
             return process
@@ -46,7 +48,9 @@ def cluster(tmp_path_factory):
         yield address, [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
 
 
-def test_a_cluster_that_shares_no_disk_and_loses_a_worker_scores_as_this_machine_does(study, cluster, tmp_path):
+def test_a_cluster_that_shares_no_disk_and_loses_a_worker_scores_as_this_machine_does(
+    study, cluster, tmp_path
+):
     (address, workers), path, done = cluster, study(TABLES), []
     harlab.run(path, tmp_path / "local")
 

@@ -8,7 +8,9 @@ from harlab.errors import DataError, OptionError
 from harlab.study.worker import Worker
 
 TREE = '[models.tree]\nestimator = "sklearn.tree:DecisionTreeClassifier"\n'
-NETWORKS = "[evaluation]\nrepeats = 2\n[models.mlp]\nepochs = 60\n[models.cnn-lstm]\nepochs = 60\nsmooth = true\n"
+NETWORKS = (
+    "[evaluation]\nrepeats = 2\n[models.mlp]\nepochs = 60\n[models.cnn-lstm]\nepochs = 60\nsmooth = true\n"
+)
 
 
 def shuffle_labels(folder):
@@ -24,15 +26,19 @@ def test_scores_follow_from_the_predictions_and_not_from_the_number_of_jobs(stud
     for jobs in (1, 2):
         harlab.run(path, tmp_path / str(jobs), jobs=jobs)
     assert (tmp_path / "1/scores.csv").read_bytes() == (tmp_path / "2/scores.csv").read_bytes()
-    scores = pd.read_csv(tmp_path / "1/scores.csv").set_index(["model", "subject", "repeat"])
+    scores = pd.read_csv(tmp_path / "1/scores.csv").set_index(["model", "subject", "repeat"]).sort_index()
     assert len(scores) == 16
     assert (scores["train_subjects"] == 3).all()
     assert scores["accuracy"].min() > 0.85
     assert scores.loc["mlp", "accuracy_unsmoothed"].isna().all()
-    for key, own in pd.read_parquet(tmp_path / "1/predictions.parquet").groupby(["model", "subject", "repeat"]):
+    for key, own in pd.read_parquet(tmp_path / "1/predictions.parquet").groupby(
+        ["model", "subject", "repeat"]
+    ):
         assert scores.loc[key, "windows"] == len(own)
         assert scores.loc[key, "accuracy"] == pytest.approx((own["label"] == own["predicted"]).mean())
-        assert scores.loc[key, "macro_f1"] == pytest.approx(f1_score(own["label"], own["predicted"], average="macro"))
+        assert scores.loc[key, "macro_f1"] == pytest.approx(
+            f1_score(own["label"], own["predicted"], average="macro")
+        )
         if key[0] == "cnn-lstm":
             unsmoothed = (own["label"] == own["predicted_unsmoothed"]).mean()
             assert scores.loc[key, "accuracy_unsmoothed"] == pytest.approx(unsmoothed)
@@ -87,7 +93,11 @@ def test_own_models_run_on_the_same_folds(study, tmp_path):
     scores = harlab.run(study(tables), tmp_path / "out").scores
     assert (scores.groupby("model")["accuracy"].mean() > 0.8).all()
     assert (scores.groupby("subject")["fold"].nunique() == 1).all()
-    assert scores.groupby("model")["calibration_error"].count().to_dict() == {"forest": 4, "keras": 4, "raw": 0}
+    assert scores.groupby("model")["calibration_error"].count().to_dict() == {
+        "forest": 4,
+        "keras": 4,
+        "raw": 0,
+    }
 
 
 def test_a_learning_curve_keeps_predictions_of_its_largest_size(study, tmp_path):
@@ -134,7 +144,9 @@ def test_smoothing_on_single_activities_comes_with_a_caution(study, tmp_path, ma
         ('[measures.spans]\ntrip = ["rise", "fly"]', {}, OptionError, "'fly'"),
     ],
 )
-def test_a_study_that_cannot_run_is_refused_before_anything_is_written(study, tmp_path, tables, options, error, message):
+def test_a_study_that_cannot_run_is_refused_before_anything_is_written(
+    study, tmp_path, tables, options, error, message
+):
     with pytest.raises(error, match=message):
         harlab.run(study(tables, **options), tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -66,7 +66,9 @@ def test_one_changed_label_makes_the_fits_stale(study, fits_made, tmp_path):
 
 def test_a_smaller_largest_size_gets_its_predictions(study, tmp_path):
     for sizes in ([1, 3], [1]):
-        results = harlab.run(study(f'[evaluation]\nsplit = "incremental"\nsizes = {sizes}\n{SLOW}'), tmp_path / "out")
+        results = harlab.run(
+            study(f'[evaluation]\nsplit = "incremental"\nsizes = {sizes}\n{SLOW}'), tmp_path / "out"
+        )
         assert set(results.predictions["train_subjects"]) == {sizes[-1]}
 
 
@@ -100,7 +102,9 @@ def test_a_run_killed_three_times_ends_as_an_unbroken_one(study, tmp_path, harla
 @posix
 def test_ctrl_c_does_not_wait_for_a_fit_and_says_how_to_go_on(study, tmp_path, harlab_command):
     command, out = [*harlab_command, "run", study(LONG), "--out", tmp_path / "out"], tmp_path / "out"
-    with subprocess.Popen(command, env=os.environ | {"FIT_SECONDS": "600"}, stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        command, env=os.environ | {"FIT_SECONDS": "600"}, stderr=subprocess.PIPE, text=True
+    ) as run:
         try:
             wait_for(lambda: (out / store.NAME).exists())
             time.sleep(1)

@@ -35,9 +35,9 @@ def train(
     out: Where | None = None,
     watcher: Watcher = LOGGING,
 ) -> Model:
-    """Fit one of the study's models, or a family's default, to all its subjects. `out` is the file to write."""
+    """Fit one of the study's models, or a family's default, to all its subjects; save it as `out`."""
     from harlab.api.studies import as_study
-    from harlab.study.finished import train_model
+    from harlab.study.final_fit import train_model
 
     if out is not None and Path(out).suffix != ".harlab":
         raise OptionError(f"{out}: a model file's name ends in .harlab.")
@@ -54,7 +54,7 @@ def evaluate(
     """Score a finished model on the study's recordings, none of which it may have been trained on."""
     from harlab.api.studies import as_study
     from harlab.report.page import write_page
-    from harlab.study.finished import evaluate_model
+    from harlab.study.new_cohort import evaluate_model
 
     results = evaluate_model(_as_model(model), as_study(study), Path(out), watcher=watcher)
     write_page(results)

@@ -21,8 +21,8 @@ class FitsFailedError(TrainingError):
     def __init__(self, results: Results) -> None:
         first = results.failures.iloc[0]
         super().__init__(
-            f"{len(results.failures)} of {results.planned} fits failed; {results.folder / 'failures.csv'} lists "
-            f"them, and the same command tries them again. The first, of models.{first['model']}: {first['failure']}"
+            f"{len(results.failures)} of {results.planned} fits failed; failures.csv lists them, and the "
+            f"same command tries them again. The first, of models.{first['model']}: {first['failure']}"
         )
         self.results = results
 
@@ -54,7 +54,7 @@ def run(
 
 
 def dry_run(study: Where | Study, out: Where | None = None, *, jobs: int | None = None) -> "Estimate":
-    """Count a study's fits, less those that `out` holds, and estimate their time and memory. Writes nothing."""
+    """Count the fits that `out` lacks, and estimate their time and memory. Writes nothing."""
     from harlab.study.estimate import estimate_study
 
     return estimate_study(as_study(study), None if out is None else Path(out), jobs)
@@ -71,7 +71,6 @@ def write_report(folder: Where) -> Results:
     """Make a result folder's tables, figures and report.html again from its stored fits, finished or not."""
     from harlab.study.outputs import write_tables
 
-    results = Results(folder)
-    write_tables(results)
+    results = write_tables(Path(folder))
     write_page(results)
     return results

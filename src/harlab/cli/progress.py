@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from harlab.cli.console import note
@@ -50,9 +51,8 @@ def watching(interrupted: str) -> Iterator["Watcher"]:
                     and (tenth := int(state.percentage) // 10) not in tenths
                 ):
                     tenths.add(tenth)
-                    console.print(
-                        f"{state.completed:,.0f} of {state.total:,.0f} fits, {state.time_remaining or 0:.0f} s left"
-                    )
+                    left = timedelta(seconds=state.time_remaining or 0)
+                    console.print(f"{state.completed:,.0f} of {state.total:,.0f} fits, {left} left")
 
             yield Watcher(lambda text: console.print(f"note: {text}"), begin, advance)
     except KeyboardInterrupt:

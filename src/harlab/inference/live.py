@@ -32,7 +32,7 @@ class Stream:
         self._start(0.0)
 
     def push(self, samples: ArrayLike | pd.DataFrame) -> list[Answer]:
-        """Add samples: one, an array shaped (samples, channels), or a frame whose columns name the channels."""
+        """Add samples: one, an array shaped (samples, channels), or a frame with the channels as columns."""
         channels = self._signature.channels
         if isinstance(samples, pd.DataFrame):
             if missing := [name for name in channels if name not in samples]:

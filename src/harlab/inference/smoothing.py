@@ -13,7 +13,8 @@ from harlab.models.signature import Smoothing
 # The chance, per window, of a change to any class at all. Without it, a chain learnt from recordings of one
 # activity each could never leave the first activity.
 _SURPRISE = 1e-3
-# Recordings may begin and end in any activity: this share of them is taken to, and this many more than were seen.
+# A recording may begin or end in any activity. Against the ends that were seen, that keeps this share of the
+# weight, and counts as this many more recordings.
 _ANY_END, _PRIOR_ENDS = 0.05, 5
 _LEAST_PROBABILITY = 1e-4  # no single window rules a class out
 _BATCHES = (8, 2048)

@@ -83,7 +83,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise DataError(f"Expected X shaped (windows, channels, time), but it has {len(shape) + 1} axes.")
         if self.channels is not None and len(self.channels) != shape[0]:
             raise DataError(
-                f"`channels` names {len(self.channels)}, but X has {shape[0]}. X is (windows, channels, time)."
+                f"`channels` names {len(self.channels)}, but X, as (windows, channels, time), has {shape[0]}."
             )
         return tuple(map(str, range(shape[0]) if self.channels is None else self.channels))
 

@@ -72,7 +72,8 @@ class _Stack:
 
 
 def _cnn(stack: _Stack) -> None:
-    # In a long window a movement repeats, and where it lies is chance. In a short one, or with context, that matters.
+    # In a long window a movement repeats, and where it lies is chance, so time is pooled. In a short one, or
+    # with context, its place decides the label.
     pools, parts = stack.time >= _LONG_WINDOW and not stack.margin, stack.recipe.pool
     # Both the first kernel and the steps that it leaves grow as the root of the window's length.
     stack.convolutions(max(1, round(math.sqrt(stack.time / 2))), later=(3, 1) if pools else (2, 2))

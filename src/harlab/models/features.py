@@ -1,4 +1,4 @@
-"""The fixed first step of a network, which has nothing to learn. It runs in NumPy, whose sort is far quicker."""
+"""A network's first step, which has nothing to learn. It runs in NumPy, which sorts far faster than XLA."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

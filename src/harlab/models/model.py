@@ -79,8 +79,8 @@ class Model:
                 metadata = file.metadata() or {}
                 if int(metadata["harlab_format"]) > FORMAT:
                     raise ModelFileError(
-                        f"{path} has format {metadata['harlab_format']}, from a newer harlab; this one reads up "
-                        f"to format {FORMAT}. Upgrade harlab."
+                        f"{path} has format {metadata['harlab_format']}, and this harlab reads up to "
+                        f"{FORMAT}. Upgrade harlab."
                     )
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             if metadata["sha256"] != _digest(metadata["header"], tensors):

@@ -77,6 +77,6 @@ class Recipe(Strict):
         return self.features, self.magnitudes, self.rotation, self.shifts
 
     def steps(self, windows: int) -> int:
-        """The number of updates for a training set. Left alone, small sets get more epochs than large ones."""
+        """The updates for a training set. By default, small sets get more epochs than large ones."""
         epochs = self.epochs or max(10, 2000 / math.sqrt(windows))
         return math.ceil(epochs * windows / self.batch_size)

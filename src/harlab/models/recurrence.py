@@ -33,7 +33,7 @@ def _gates(squashed: Array) -> tuple[Array, Array, Array, Array]:
 def _forward(weight: Array, bias: Array, inputs: Array, sequences: bool) -> tuple[Array, _Saved]:
     time, batch, _ = inputs.shape
     units = weight.shape[1] // 4
-    # sigmoid(z) = (tanh(z / 2) + 1) / 2, so one tanh serves all four gates. The bias is a row for a constant 1.
+    # sigmoid(z) = (tanh(z / 2) + 1) / 2, so one tanh serves all four gates. The bias is a row of weights.
     halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), units)
     matrix = jnp.concatenate([bias[None], weight]) * halves
 

@@ -41,8 +41,14 @@ class Signature(Strict):
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
         chain = self.smoothing
-        rows = (chain.prior, chain.opening, chain.closing, chain.transitions, *chain.transitions) if chain else ()
-        if len(self.units) != len(self.channels) or any(row and len(row) != len(self.classes) for row in rows):
+        rows = (
+            (chain.prior, chain.opening, chain.closing, chain.transitions, *chain.transitions)
+            if chain
+            else ()
+        )
+        if len(self.units) != len(self.channels) or any(
+            row and len(row) != len(self.classes) for row in rows
+        ):
             raise ValueError("units must match the channels, and smoothing the classes")
         return self
 

@@ -50,7 +50,7 @@ class Fitted:
 
 @dataclass(frozen=True, eq=False)
 class Rehearsal:
-    """The calibrated network part-way through training, and the training subjects whom it had not yet seen."""
+    """The calibrated network part-way through training, and the subjects whom it had not yet seen."""
 
     network: Network
     subjects: Integers
@@ -98,7 +98,9 @@ class Trainer:
     def bytes_per_fit(self) -> int:
         """A generous estimate of the device memory that one more fit in a group takes."""
         layers, time = self._layers(2, np.random.default_rng(0)), self._time()
-        x = np.zeros((1, time, self._rows.shape[1]) if self._source.length else (1, self._rows.shape[1]), np.float32)
+        x = np.zeros(
+            (1, time, self._rows.shape[1]) if self._source.length else (1, self._rows.shape[1]), np.float32
+        )
         values = x.size
         for layer in layers:
             before, x = x, eqx.filter_eval_shape(layer, x)
@@ -111,7 +113,12 @@ class Trainer:
 
     def _layers(self, classes: int, rng: np.random.Generator) -> tuple[Layer, ...]:
         return initial_layers(
-            self.recipe, time=self._time(), width=self._rows.shape[1], classes=classes, rng=rng, margin=self.examples.margin
+            self.recipe,
+            time=self._time(),
+            width=self._rows.shape[1],
+            classes=classes,
+            rng=rng,
+            margin=self.examples.margin,
         )
 
     def _begin(self, fit: Fit) -> tuple[Schedule, Network]:
@@ -197,7 +204,7 @@ def _cooled(network: Network, by: float) -> Network:
 
 
 def _feature_table(examples: Examples, features: Features, bank: Floats | None) -> Floats:
-    """Each example's features. Features cannot be rotated afterwards, so each example gets one fixed rotation."""
+    """Each example's features. They cannot be rotated afterwards, so each example gets one rotation."""
 
     def of(rows: slice) -> Floats:
         windows = examples.spans(rows).transpose(0, 2, 1)

@@ -34,7 +34,6 @@ def timeline(lineup: Lineup, layout: Layout, bouts: Stretches, recording: int) -
     signal.set(xlim=(start_s / unit, end_s / unit), xticks=[], ylabel=label(layout.outlined))
     signal.locator_params("y", nbins=3)
     signal.spines["bottom"].set_visible(False)
-    signal.set_visible(len(time_s) > 0)
 
     for lane, (code, name) in enumerate(zip(present, classes, strict=True)):
         for part, height, alpha in parts:
@@ -60,8 +59,6 @@ def timeline(lineup: Lineup, layout: Layout, bouts: Stretches, recording: int) -
 def _outline(layout: Layout, recording: int) -> tuple[NDArray[np.float64], ...]:
     """Times, and the least and greatest values about each, with NaN where the signal has a gap."""
     rows = np.flatnonzero(layout.recording == recording)
-    # The outline of a segment's last window runs on into the next segment.
-    rows = rows[np.diff(layout.segment[rows], append=-1) == 0]
     opens = np.diff(layout.segment[rows], prepend=-1) != 0
     first = np.flatnonzero(opens | (np.arange(len(rows)) % (len(rows) // _MOST_POINTS + 1) == 0))
     series = (

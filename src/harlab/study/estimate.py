@@ -21,13 +21,13 @@ from harlab.study.worker import Stopped, Worker
 
 _TRIED_CANDIDATES = 4
 _TRIED_SUBJECTS = 3
-# Python, the libraries and the compiled programs; then what is made from one byte of signal; then from one fit.
+# Bytes for the libraries and compiled programs, for each byte of signal, and for each fit.
 _BASE_BYTES, _SIGNAL_FACTOR, _BYTES_PER_FIT = 750e6, 8, 3000
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Time is for this machine's cores, and is that of training. Expect it to be right within a factor of two."""
+    """`seconds` is the training time on this machine, scaled up from a short trial, so it is rough."""
 
     fits: int
     missing: int  # those not yet in the result folder

@@ -25,7 +25,7 @@ class Layout:
     segment: NDArray[np.int32]  # of each window, as are the next three
     start_s: Seconds
     label: NDArray[np.int32]
-    outline: NDArray[np.float32]  # (windows, 2): the least and the greatest value until the next window
+    outline: NDArray[np.float32]  # (windows, 2): the least and the greatest value in its middle step
     outlined: str  # the channel, or the sensor whose magnitude, it is the outline of
     length_s: float
     step_s: float
@@ -43,7 +43,8 @@ class Layout:
         if vectors := find_vectors(windows.channels):
             series = np.sqrt(sum(np.square(windows.signal[:, axis]) for axis in vectors[0].axes))
             outlined = f"|{windows.channels[vectors[0].axes[0]][:-2]}|"
-        edges = windows.start + (windows.length - windows.step) // 2
+        first = windows.start + max(0, windows.length - windows.step) // 2
+        edges = np.stack([first, np.minimum(first + windows.step, len(series) - 1)], axis=1).ravel()
         return cls(
             subjects=np.array([recording.subject for recording in windows.recordings]),
             names=np.array([recording.name for recording in windows.recordings]),
@@ -52,7 +53,7 @@ class Layout:
             segment=windows.segment,
             start_s=windows.start_s,
             label=windows.label,
-            outline=np.stack([end.reduceat(series, edges) for end in (np.minimum, np.maximum)], axis=1),
+            outline=np.stack([end.reduceat(series, edges)[::2] for end in (np.minimum, np.maximum)], axis=1),
             outlined=outlined,
             length_s=windows.length / windows.rate,
             step_s=windows.step / windows.rate,

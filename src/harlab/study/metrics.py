@@ -37,7 +37,7 @@ def macro_f1(matrix: Matrix) -> float:
 
 
 def reliability(confidence: NDArray[np.float32], right: NDArray[np.bool_]) -> tuple[Matrix, Scores, Scores]:
-    """For each tenth of confidence: the count of windows, their summed confidence, and how many were right."""
+    """For each tenth of confidence: its windows, their summed confidence, and how many were right."""
     tenth = np.minimum(confidence * CONFIDENCE_BINS, CONFIDENCE_BINS - 1).astype(np.intp)
     sums = (
         np.bincount(tenth, weights, CONFIDENCE_BINS).astype(np.float64) for weights in (confidence, right)

@@ -24,8 +24,8 @@ def make_estimator(choice: Estimator, code: UserCode) -> Any:
     maker = code.load()
     if not (hasattr(maker, "fit") if inspect.isclass(maker) else callable(maker) and code.text is not None):
         raise OptionError(
-            f"{code.reference!r} is neither a class with fit and predict, nor a function in a file beside the "
-            "study file that returns such an estimator."
+            f"{code.reference!r} is neither a class with fit and predict, nor a function in a file "
+            "beside the study file that returns such an estimator."
         )
     try:
         estimator = maker(**choice.options)

@@ -1,4 +1,4 @@
-"""From a study and its data to the fits that it needs, each with a key made of all that decides its result."""
+"""From a study and its data to the fits that it needs, each keyed by all that decides its result."""
 
 import hashlib
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ from harlab.study.user_code import UserCode
 MOST_FITS = 1_000_000
 PRECISION = "float32"
 
-# The code whose changes can change a result. It stands in for a version, which would miss edits between releases.
+# The code whose changes can change a result. A version number would miss edits between releases.
 _ENGINE: tuple[str, ...] = ("models/*.py", "inference/smoothing.py", "inference/bouts.py")
 _ENGINE += tuple(
     f"study/{name}.py" for name in ("learning", "own_models", "search", "scoring", "metrics", "worker")
@@ -93,7 +93,12 @@ def _check(candidate: Candidate, windows: Windows, code: Mapping[str, UserCode])
     match candidate.learner:
         case Recipe() as recipe:
             initial_layers(
-                recipe, time=time, width=len(windows.channels), classes=2, rng=np.random.default_rng(0), margin=margin
+                recipe,
+                time=time,
+                width=len(windows.channels),
+                classes=2,
+                rng=np.random.default_rng(0),
+                margin=margin,
             )
         case Estimator() as choice:
             own_models.make_estimator(choice, code[choice.estimator])
@@ -126,8 +131,9 @@ def make_tasks(study: Study, setting: Setting) -> list[Task]:
     for source, subjects in present.items():
         if len(subjects) < 2:
             raise DataError(
-                f"Source {source!r} has labelled windows of only one subject, {', '.join(subjects)}. Models are "
-                "scored on people they never saw, so two or more are needed: check {subject} in data.files."
+                f"Source {source!r} has labelled windows of only one subject, {', '.join(subjects)}. "
+                "Models are scored on people they never saw, so two or more are needed: check {subject} in "
+                "data.files."
             )
     folds = []
     for fold in make_folds(setting.subjects, how):

@@ -56,7 +56,9 @@ class Results:
         own = pd.DataFrame([score for scores in parsed for score in scores], columns=list(Score._fields))
         frame = pd.concat([fits.reset_index(drop=True), own], axis=1)
         orders = {"source": manifest.sources, "model": tuple(manifest.models), "subject": manifest.subjects}
-        ranks = [pd.Index(order).get_indexer(pd.Index(frame[name])) for name, order in reversed(orders.items())]
+        ranks = [
+            pd.Index(order).get_indexer(pd.Index(frame[name])) for name, order in reversed(orders.items())
+        ]
         frame = frame.take(np.lexsort(np.array([frame["size"], frame["repeat"], *ranks])))
         scores = [name for name in Score._fields[1:] if "unsmoothed" not in name or frame[name].notna().any()]
         curve = ["size"] if manifest.evaluation.split == "incremental" else []

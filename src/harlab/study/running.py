@@ -9,9 +9,8 @@ from harlab.data import load_cohort
 from harlab.errors import OptionError
 from harlab.study import store
 from harlab.study.execution import Pool, execute, local_pool
-from harlab.study.layout import Layout
 from harlab.study.manifest import Manifest
-from harlab.study.outputs import clear_tables, write_tables
+from harlab.study.outputs import begin_tables, write_tables
 from harlab.study.plan import Setting, make_setting, make_tasks
 from harlab.study.results import Results
 from harlab.study.spec import Study
@@ -38,19 +37,14 @@ def run_study(
         spans=study.measures.spans,
     )
     with store.writing(folder) as stored:
-        stored.begin(
-            manifest, {name: Layout.of(windows) for name, windows in cohort.by_source.items()}, tasks
-        )
-        clear_tables(folder)
+        begin_tables(folder, stored, manifest, cohort, tasks)
         missing = stored.missing(tasks)
         watcher.begin(len(tasks) - len(missing), len(tasks))
         if missing:
             with _pool(setting, jobs, scheduler, watcher) as pool:
                 for outcomes in execute(pool, missing, watcher.advance):
                     stored.add(outcomes)
-        results = Results(folder)
-        write_tables(results)
-    return results
+        return write_tables(folder)
 
 
 def _pool(

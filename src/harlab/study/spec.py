@@ -104,5 +104,6 @@ class Study(DataPlan):
             return table | {"family": family} if bare and family in FAMILIES else table
 
         return {
-            name: completed(name, table) for name, table in (tables or {family: {} for family in FAMILIES}).items()
+            name: completed(name, table)
+            for name, table in (tables or {family: {} for family in FAMILIES}).items()
         }

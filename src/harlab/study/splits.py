@@ -1,4 +1,4 @@
-"""The ways to part subjects into training and test sets. A new split is one function and one row of SPLITS."""
+"""Ways to part subjects into training and test sets. A new split is a function and a row of SPLITS."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence

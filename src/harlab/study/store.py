@@ -31,7 +31,8 @@ CREATE TABLE manifest (json TEXT);
 CREATE TABLE layouts (source TEXT PRIMARY KEY, npz BLOB);
 CREATE TABLE plan (key BLOB, source TEXT, model TEXT, fold TEXT, repeat INT, size INT, full INT, trained INT);
 CREATE TABLE fits (
-    key BLOB PRIMARY KEY, scores TEXT, chosen TEXT, inner_score REAL, seconds REAL, hardware TEXT, precision TEXT
+    key BLOB PRIMARY KEY, scores TEXT, chosen TEXT, inner_score REAL, seconds REAL,
+    hardware TEXT, precision TEXT
 ) WITHOUT ROWID;
 CREATE TABLE answers (key BLOB PRIMARY KEY, windows BLOB);
 CREATE TABLE failures (key BLOB PRIMARY KEY, message TEXT);
@@ -139,9 +140,7 @@ def check_ours(folder: Path) -> None:
     if not folder.exists() or (folder / NAME).is_file():
         return
     if not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise ResultFolderError(
-                f"{folder} is not empty and holds no harlab results. Choose a new folder."
-            )
+        raise ResultFolderError(f"{folder} is not empty and holds no harlab results. Choose a new folder.")
 
 
 @contextmanager

@@ -6,19 +6,20 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from harlab.stats import Comparison
-from harlab.stats.wording import listing
+from harlab.stats.wording import count
 
 if TYPE_CHECKING:
     from harlab.study.results import Results
 
 METRICS = {"accuracy": "accuracy", "macro_f1": "macro F1"}
+_MOST_NAMED = 4
 
 
 def verdict(results: "Results") -> list[str]:
     """A sentence for each source, one on the sources, and one on the learning curves."""
     ranking, manifest = results.ranking, results.manifest
     if ranking.empty:
-        return ["No fit has finished yet."]
+        return [f"No fit{' of the largest training size' * bool(results.finished)} has finished yet."]
     sentences = []
     for source, own in ranking.groupby("source", sort=False):
         sentence = _of_models(
@@ -29,16 +30,13 @@ def verdict(results: "Results") -> list[str]:
     model, source = str(best["model"]), str(best["source"])
     if comparison := results.source_comparisons.get(model):
         sentences.append(f"With {model}, the source {source} scored highest{_against(source, comparison)}.")
+    where = f"{model} on {source}" if len(manifest.sources) > 1 else model
     for plateau in results.plateaus:
         if (plateau.source, plateau.model) == (source, model):
-            sentences.append(
-                f"With {model} on {source}, "
-                + (
-                    f"more than {plateau.size} training subjects brought no significant gain."
-                    if plateau.size < plateau.largest
-                    else f"the score still rose significantly up to {plateau.size} training subjects, the most tried."
-                )
-            )
+            subjects = count(plateau.size, "training subject")
+            level = f"more than {subjects} brought no significant gain"
+            rising = f"the score still rose significantly up to {subjects}, the most that were tried"
+            sentences.append(f"With {where}, {level if plateau.size < plateau.largest else rising}.")
     return sentences
 
 
@@ -53,16 +51,16 @@ def cautions(results: "Results") -> list[str]:
         )
     if "accuracy_unsmoothed" in results.scores and manifest.single_activity >= 0.5:
         notes.append(
-            f"{manifest.single_activity:.0%} of the recordings hold a single activity. Smoothing flatters the "
-            "score on such data, as it will not in daily life: report the unsmoothed score."
+            f"{manifest.single_activity:.0%} of the recordings hold a single activity. Smoothing flatters "
+            "the score on such data, as it will not in daily life: report the unsmoothed score."
         )
     counts = [
         count for count in manifest.audit.counts if count.windows and count.source == manifest.sources[0]
     ]
-    performers = pd.Series([count.label for count in counts]).value_counts()
+    performers = pd.Series([one.label for one in counts]).value_counts()
     if manifest.kind == "run" and (lone := list(performers.index[performers == 1])):
         notes.append(
-            f"Only one subject performs {listing(lone)}, so no model that is tested on it has learnt it."
+            f"Only one subject performs {_named(lone, 'or')}, so no model tested on it had learnt it."
         )
     return notes
 
@@ -72,25 +70,26 @@ def _of_models(ranked: pd.DataFrame, comparison: Comparison | None, metric: str)
     interval = "" if math.isnan(best["ci_low"]) else f"95% CI {best['ci_low']:.3f} to {best['ci_high']:.3f}; "
     people = f"{best['subjects']} unseen {'person' if best['subjects'] == 1 else 'people'}"
     score = f"{best['mean']:.3f} ({interval}{people})"
-    if comparison is None:
+    if len(ranked) == 1:
         return f"{best['model']} had a mean {metric} of {score}."
-    return f"{best['model']} had the highest mean {metric}, {score}{_against(best['model'], comparison)}."
+    highest = "shared the highest" if best["mean"] == ranked["mean"].iloc[1] else "had the highest"
+    return f"{best['model']} {highest} mean {metric}, {score}{_against(best['model'], comparison)}."
 
 
-def _against(best: str, comparison: Comparison) -> str:
-    if comparison.undefined:
-        return f", but the differences cannot be tested: {comparison.undefined}"
-    others = [name for name in comparison.groups if name != best]
-    beaten = [
-        name for name in others if (pair := comparison.pair(best, name)).significant and pair.difference > 0
-    ]
-    level = [name for name in others if name not in beaten]
+def _against(best: str, comparison: Comparison | None) -> str:
+    if comparison is None or comparison.undefined:
+        reason = comparison.undefined if comparison else "too few of the fits are done"
+        return f", but the differences cannot be tested: {reason}"
+    pairs = [comparison.pair(best, name) for name in comparison.groups if name != best]
+    beaten = [pair.b for pair in pairs if pair.significant and pair.difference > 0]
+    level = [pair.b for pair in pairs if pair.b not in beaten]
     if not beaten:
-        return f", but was not significantly better than {_either(level)}"
-    return f", and was significantly better than {listing(beaten, most=12)}" + (
-        f", but not {_either(level)}" if level else ""
-    )
+        return f", but was not significantly better than {_named(level, 'or')}"
+    rest = f", but not {_named(level, 'or')}" if level else ""
+    return f", and was significantly better than {_named(beaten, 'and')}{rest}"
 
 
-def _either(names: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _named(names: list[str], conjunction: str) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -38,7 +38,7 @@ class Worker:
             return self._material(source)
 
     def group_size(self, task: Task) -> int:
-        """How many fits like this one to train together: on an accelerator, what fills a third of its memory."""
+        """How many such fits to train together: on an accelerator, what fills a third of its memory."""
         candidate, *others = self.setting.models[task.model].candidates
         memory = (jax.devices()[0].memory_stats() or {}).get("bytes_limit")
         if others or not isinstance(candidate.learner, Recipe) or not memory:

@@ -84,8 +84,9 @@ def _models(lineup: Lineup) -> Iterator[str]:
             )
     if _having(lineup, "smooth"):
         yield (
-            "Smoothing decoded each stretch of windows by the forward-backward algorithm, with transitions "
-            "learnt from the training subjects; unsmoothed scores are given too."
+            "Smoothing decoded each stretch of windows by the forward-backward algorithm, with transitions, "
+            "and how recordings begin and end, learnt from the training subjects; unsmoothed scores are "
+            "given too."
         )
 
 
