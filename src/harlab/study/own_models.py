@@ -2,6 +2,7 @@
 
 import inspect
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ Predict = Callable[[Floats], Floats]
 Labels = NDArray[np.intp]
 
 _KERAS_STATE = threading.Lock()  # Keras keeps its seeds and layer names in globals
+_TRAINED = weakref.WeakValueDictionary[int, Any]()  # the Keras variables of earlier fits
 
 
 def make_estimator(choice: Estimator, code: UserCode) -> Any:
@@ -35,7 +37,11 @@ def make_estimator(choice: Estimator, code: UserCode) -> Any:
         raise OptionError(
             f"{code.reference!r} gave a {type(estimator).__name__}, which cannot fit and predict."
         )
-    return estimator
+    if inspect.isclass(maker):
+        return estimator
+    from sklearn.base import clone
+
+    return clone(estimator, safe=False)  # a function may hand every fit the same parts
 
 
 def check_builder(choice: Builder, code: UserCode) -> None:
@@ -80,9 +86,15 @@ def fit_keras(choice: Builder, code: UserCode, x: Floats, y: Labels, seed: int) 
         if not model.compiled:
             from_logits = not _are_probabilities(keras.ops.convert_to_numpy(model(x[:8])))
             model.compile(optimizer="adam", loss=keras.losses.SparseCategoricalCrossentropy(from_logits))
+        if any(id(variable) in _TRAINED for variable in model.trainable_variables):
+            raise TrainingError(
+                f"{code.reference!r} gave weights that an earlier fit trained, on this one's test subjects "
+                "too. Build or load the model inside the function."
+            )
         loss = str(getattr(model.loss, "name", None) or getattr(model.loss, "__name__", model.loss))
         target = y if "sparse" in loss.lower() else np.eye(classes, dtype=np.float32)[y]
         model.fit(x, target, epochs=choice.epochs, batch_size=choice.batch_size, verbose=0)
+        _TRAINED.update((id(variable), variable) for variable in model.trainable_variables)
 
     def predict(inputs: Floats) -> Floats:
         with _KERAS_STATE:

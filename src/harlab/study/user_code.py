@@ -1,15 +1,23 @@
-"""Finds the estimator or builder that a study file names."""
+"""Finds the estimator or builder that a study file names, and tells when its code has changed."""
 
+import ast
 import hashlib
 import importlib
+import importlib.util
 import sys
 import types
+import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any
 
 from harlab.errors import OptionError
+
+# Each of the user's own modules that has been imported, and a digest of its file when that was first seen.
+_IMPORTED: dict[str, tuple[ModuleSpec, str]] = {}
 
 
 @dataclass(frozen=True)
@@ -26,9 +34,11 @@ class UserCode:
         return cls(reference, path.read_bytes() if path.is_file() else None)
 
     def load(self) -> Any:
-        name = self.reference.rpartition(":")[2]
+        """A file beside the study file runs afresh, so that nothing in it carries one fit into the next."""
+        module, _, name = self.reference.rpartition(":")
         try:
-            return reduce(getattr, name.split("."), self._module())
+            loaded = importlib.import_module(module) if self.text is None else _run(self.text, module)
+            return reduce(getattr, name.split("."), loaded)
         except Exception as error:
             raise OptionError(
                 f"{self.reference!r} cannot be loaded ({type(error).__name__}: {error}). Name an installed "
@@ -36,22 +46,56 @@ class UserCode:
             ) from error
 
     def version(self) -> str:
-        """Changes when the code does: a digest of its file, and the version of its package."""
-        module = self._module()
-        file, package = getattr(module, "__file__", None), sys.modules.get(module.__name__.partition(".")[0])
-        text = self.text if self.text is not None else Path(file).read_bytes() if file else b""
-        return f"{getattr(package, '__version__', '')} {hashlib.sha256(text).hexdigest()}"
+        """Changes with the code, with any of the user's modules that it imports, and with its libraries."""
+        found = {"": _digest(self.text or b"")}
+        waiting = [self.reference.rpartition(":")[0]] if self.text is None else list(_imports(self.text, ""))
+        while waiting:
+            name = waiting.pop()
+            if name not in found:
+                found[name], more = _inspect(name)
+                waiting += [name.rpartition(".")[0], *more]
+        return repr(sorted(item for item in found.items() if item[1]))
 
-    def _module(self) -> types.ModuleType:
-        path = self.reference.rpartition(":")[0]
-        if self.text is None:
-            return importlib.import_module(path)
-        name = f"harlab_user_{hashlib.sha256(self.text).hexdigest()[:16]}"
-        if name not in sys.modules:
-            module = sys.modules[name] = types.ModuleType(name)
-            try:
-                exec(compile(self.text, path, "exec"), vars(module))
-            except BaseException:
-                del sys.modules[name]
-                raise
-        return sys.modules[name]
+
+def _run(text: bytes, path: str) -> types.ModuleType:
+    name = f"harlab_user_{uuid.uuid4().hex}"
+    module = sys.modules[name] = types.ModuleType(name)  # dataclasses look their module up
+    try:
+        exec(compile(text, path, "exec"), vars(module))
+    finally:
+        del sys.modules[name]
+    return module
+
+
+def _inspect(name: str) -> tuple[str, list[str]]:
+    """An installed package's version; or the digest of a module of the user's, and what that imports."""
+    top = name.partition(".")[0]
+    try:
+        spec = None if top in sys.stdlib_module_names | {"harlab"} else importlib.util.find_spec(name)
+    except (ImportError, ValueError):  # `from module import thing` named a thing that is no module
+        spec = None
+    if spec is None or spec.origin is None or not Path(spec.origin).is_file():
+        return "", []
+    path = Path(spec.origin)
+    if {"site-packages", "dist-packages"}.intersection(path.parts):
+        return str(getattr(importlib.import_module(top), "__version__", None) or path.stat().st_mtime), []
+    text = path.read_bytes()
+    if name in sys.modules:
+        if name not in _IMPORTED or _IMPORTED[name][0] is not spec:
+            _IMPORTED[name] = spec, _digest(text)
+        if _IMPORTED[name][1] != _digest(text):
+            raise OptionError(f"{path} has changed since Python imported it. Reload it, or restart Python.")
+    return _digest(text), list(_imports(text, spec.parent or "")) if path.suffix == ".py" else []
+
+
+def _imports(text: bytes, package: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def _digest(text: bytes) -> str:
+    return hashlib.sha256(text).hexdigest()
