@@ -29,7 +29,7 @@ began = time.perf_counter()
 print(time.perf_counter() - began)
 """
 WINDOWS = """
-w = harlab.load_cohort(harlab.Study.read('study.toml')).windows()
+w = harlab.load_cohort('study.toml').windows()
 X, make = w.to_array(), harlab.CNNClassifier
 """
 STREAM = "m = harlab.load('m.harlab'); x = np.ones((m.signature.step, len(m.signature.channels)))"

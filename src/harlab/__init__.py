@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from harlab import stats
     from harlab.api.models import evaluate, export_model, predict, train
-    from harlab.api.studies import demo, dry_run, run, write_report
-    from harlab.data import ReadOptions, inspect_recording, load_cohort, write_study
+    from harlab.api.studies import demo, dry_run, load_cohort, run, write_report
+    from harlab.data import ReadOptions, inspect_recording, write_study
     from harlab.errors import HarlabError
     from harlab.export import LiteModel
     from harlab.inference.recogniser import load
@@ -46,8 +46,8 @@ __all__ = [
 
 _HOMES = {
     "api.models": ("evaluate", "export_model", "predict", "train"),
-    "api.studies": ("demo", "dry_run", "run", "write_report"),
-    "data": ("ReadOptions", "inspect_recording", "load_cohort", "write_study"),
+    "api.studies": ("demo", "dry_run", "load_cohort", "run", "write_report"),
+    "data": ("ReadOptions", "inspect_recording", "write_study"),
     "errors": ("HarlabError",),
     "export": ("LiteModel",),
     "inference.recogniser": ("load",),

@@ -44,5 +44,6 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"{purpose} needs the '{extra}' extra ({error.name} is missing). "
-            f'In a clone of harlab, run: pip install ".[{extra}]"'
+            f'Install harlab again as you did, with the extra: pip install "harlab[{extra}] @ SOURCE", or in '
+            f'a clone, pip install ".[{extra}]"'
         ) from error

@@ -53,3 +53,11 @@ def test_init_writes_a_study_that_inspect_reads_and_never_overwrites(folder):
     assert ["s2", "4", "5"] in [line.split() for line in shown.splitlines()]
     again = harlab("init", folder)
     assert again.exit_code == 2 and "exists" in again.stderr
+
+
+def test_init_passes_over_result_folders(folder):
+    (folder / "out/tables").mkdir(parents=True)
+    for name in ("fits.sqlite", "scores.csv", "tables/a.csv", "tables/b.csv", "tables/c.csv"):
+        (folder / "out" / name).write_text("a,b\n1,2\n")
+    assert harlab("init", folder).exit_code == 0
+    assert 'files = "{subject}.csv"' in (folder / "study.toml").read_text()

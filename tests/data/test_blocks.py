@@ -189,3 +189,25 @@ def test_missing_values_and_a_cut_line_are_counted(make):
     (block,) = read_blocks(path, channels=ACC, rate=50, on_note=notes.append)
     assert block.signal.shape == (500, 3) and np.isfinite(block.signal).all()
     assert any("stray time: 2" in note for note in notes) and any("cut short" in note for note in notes)
+
+
+@pytest.mark.parametrize(("header", "seconds"), [("time (min)", 60), ("Time [h]", 3600), ("time_min", 60)])
+def test_time_may_be_in_minutes_or_hours(make, header, seconds):
+    frame = make.recording()
+    slow = frame.assign(time=frame["time"] / seconds).rename(columns={"time": header})
+    np.testing.assert_allclose(make.signal(slow), frame[make.channels], atol=1e-4)
+
+
+@pytest.mark.parametrize("code", [9999, -999])
+def test_a_loggers_error_code_is_a_missing_value(make, code):
+    frames, notes = [in_g_and_degrees(make.recording()) for _ in range(2)], []
+    frames[0].loc[100, "acc_y"], frames[1].loc[100, "acc_y"] = code, np.nan
+    (block,) = read_blocks(frames[0], channels=make.channels, rate=50, on_note=notes.append)
+    np.testing.assert_array_equal(block.signal, make.signal(frames[1]))
+    assert "impossible value, or a stray time: 1." in notes[-1]
+
+
+def test_a_stated_unit_that_makes_the_values_impossible_is_refused(make):
+    frame = make.recording()
+    with pytest.raises(DataError, match="no wearable sensor"):
+        make.signal(frame.assign(**frame[GYRO] * 100), units={"gyro": "rad/s"})

@@ -132,11 +132,11 @@ def test_one_sensors_file_may_hold_the_labels(make):
 
 def test_one_file_may_hold_every_subject(make):
     frames = [
-        make.recording(seed=seed, label=HALVES, user=user) for seed, user in enumerate(["007", "7", "8"])
+        make.recording(seed=seed, label=HALVES, user=user) for seed, user in enumerate(["007", "9", "8"])
     ]
     make.write("all.csv", pd.concat(frames))
     cohort = make.cohort("all.csv", exclude=["8"])
-    assert cohort.subjects == ("007", "7")
+    assert cohort.subjects == ("007", "9")
     assert len(cohort.windows()) == 38
 
 
@@ -255,3 +255,16 @@ def test_a_study_too_large_for_memory_is_refused(make, two, monkeypatch):
     make.cohort()
     with pytest.raises(DataError, match="GB of signal"):
         make.cohort(rate=1000)
+
+
+def test_a_file_that_misses_the_pattern_is_named(make):
+    for seed, name in enumerate(["a_1.csv", "b_1.csv", "c-1.csv", "notes.txt"]):
+        make.write(f"raw/{name}", make.recording(seed=seed, label=HALVES))
+    notes = make.cohort("raw/{subject}_{recording}.csv").audit.notes
+    assert notes == ("raw/c-1.csv: Not read, for not fitting data.files.",)
+
+
+def test_subjects_who_differ_only_in_leading_zeros_are_refused(make, two):
+    make.write("S02.csv", make.recording(seed=5, label=HALVES))
+    with pytest.raises(DataError, match="'S02' and 's2' differ only in leading zeros"):
+        make.cohort()

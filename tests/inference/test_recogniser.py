@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harlab
-from harlab.errors import DataError
+from harlab.errors import DataError, OptionError
 
 
 @pytest.fixture(scope="module", params=["plain", "wide"])
@@ -101,9 +101,9 @@ def test_a_model_reads_files_like_its_studys_and_files_that_describe_themselves(
     new.rename(columns={n: f"{n} (m/s^2)" for n in made_up.channels[:3]}).to_csv(
         tmp_path / "told.csv", index=False
     )
-    expected = model.predict(new).probabilities
-    for name in ("bare.csv", "told.csv"):
-        np.testing.assert_allclose(model.predict(tmp_path / name).probabilities, expected, atol=1e-3)
+    expected = model.predict(new[made_up.channels].to_numpy()).probabilities
+    for source in (tmp_path / "bare.csv", tmp_path / "told.csv", new):
+        np.testing.assert_allclose(model.predict(source).probabilities, expected, atol=1e-3)
     assert "rate = 25" in " ".join(model.predict(tmp_path / "bare.csv").notes)
 
 
@@ -117,3 +117,48 @@ def test_a_file_with_no_time_is_not_assumed_to_be_at_the_models_rate(made_up, tm
     assert (
         model.predict(tmp_path / "new.csv", options=harlab.ReadOptions(rate=50)).bouts()["end_s"].max() < 27
     )
+
+
+def test_the_studys_units_and_sign_hold_for_frames_and_for_other_column_names(made_up, tmp_path):
+    def as_logged(recording):
+        factors = dict(zip(made_up.channels, [-1] * 3 + [180 / np.pi] * 3, strict=True))
+        return recording.assign(**{name: recording[name] * factor for name, factor in factors.items()})
+
+    study = made_up.study(tmp_path, "[models.mlp]\nepochs = 60", subjects=2)
+    for path in tmp_path.glob("data/*/*.csv"):
+        as_logged(pd.read_csv(path)).rename(columns={"time": "when"}).to_csv(path, index=False)
+    keys = '[data]\ntime = "when"\nsign = "ios"\nunits = {gyro = "deg/s"}\n'
+    study.write_text(study.read_text().replace("[data]\n", keys))
+    model, new = harlab.load(harlab.train(study, "mlp")), made_up.recording(95)
+    as_logged(new).to_csv(tmp_path / "new.csv", index=False)
+    expected = model.predict(new[made_up.channels].to_numpy()).probabilities
+    for source in (tmp_path / "new.csv", as_logged(new)):
+        timeline = model.predict(source)
+        np.testing.assert_allclose(timeline.probabilities, expected, atol=1e-3)
+        assert "sign = ios" in timeline.notes[0]
+
+
+def test_an_index_of_seconds_is_the_time(model, made_up):
+    recording = made_up.recording(1, rate=50)
+    indexed = recording[made_up.channels].set_axis(recording["time"].to_numpy())
+    pd.testing.assert_frame_equal(model.predict(indexed).to_frame(), model.predict(recording).to_frame())
+
+
+def test_a_dead_channel_is_noted_and_a_stream_in_g_is_refused(model, made_up):
+    recording = made_up.recording(1)
+    assert model.predict(recording).notes == ()
+    assert model.predict(recording.assign(gyro_y=0)).notes == ("The frame: gyro_y never changes.",)
+    with pytest.raises(DataError, match="in g"):
+        model.stream().push(recording[made_up.channels] / 9.81)
+
+
+def test_an_output_replaces_an_earlier_one_but_never_a_recording(trained, made_up, tmp_path):
+    for name in ("a.csv", "b.csv"):
+        made_up.recording(1).to_csv(tmp_path / name, index=False)
+    for _ in range(2):
+        harlab.predict(
+            trained / "plain.harlab", tmp_path / "b.csv", tmp_path / "out.csv", measures=tmp_path / "m.csv"
+        )
+    with pytest.raises(OptionError, match="did not write"):
+        harlab.predict(trained / "plain.harlab", [tmp_path / "b.csv"], tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_bytes() == (tmp_path / "b.csv").read_bytes()

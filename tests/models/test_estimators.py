@@ -58,3 +58,9 @@ def test_bad_input_is_named(data):
         harlab.CNNClassifier().fit(X * np.nan, y)
     with pytest.raises(DataError, match="as in fit"):
         harlab.MLPClassifier(epochs=1).fit(X, y).predict(X[..., :10])
+
+
+def test_options_may_be_numpys_numbers(data):
+    X, y, _ = data
+    model = harlab.MLPClassifier(dense=np.int64(8), epochs=np.int64(1), calibrate=np.False_).fit(X, y)
+    assert model.network_.layers[0].bias.shape == (8,)

@@ -14,7 +14,7 @@ from harlab.models.examples import Examples
 from harlab.models.families import initial_layers
 from harlab.models.recipe import FAMILIES, Recipe
 from harlab.models.schedule import CHUNK, Schedule
-from harlab.models.training import Fit, Trainer
+from harlab.models.training import Fit, Trainer, standardisation
 
 
 @pytest.fixture(scope="module")
@@ -132,3 +132,9 @@ def test_context_is_the_whole_stretch_that_is_seen():
     assert margin_for(2.5, rate=100, length=50) == 100
     with pytest.raises(OptionError, match="whole stretch"):
         margin_for(0.3, rate=100, length=50)
+
+
+def test_a_glitch_does_not_set_the_scale():
+    values = np.random.default_rng(0).normal(5, 2, (4000, 2)).astype(np.float32)
+    values[[7, 8], 1] = -999, 1e6
+    np.testing.assert_allclose(standardisation(values), [[5, 5], [2, 2]], atol=0.1)

@@ -151,8 +151,11 @@ def test_false_positives_stay_near_five_percent(interaction):
 def test_folds_are_the_unit_when_their_subjects_share_fits(repeats):
     result = stats.compare(table(SCORES[..., :repeats], folds=5), **COLUMNS, fit="fit")
     means = SCORES[..., :repeats].mean(axis=2)
-    folds = np.array([means[:, fold::5].mean(axis=1) for fold in range(5)]).T
-    assert result.pair("a", "b").p == approx(scipy.ttest_rel(folds[0], folds[1]).pvalue)
+    difference = means[0] - means[1]
+    sums = np.array([(difference[fold::5] - difference.mean()).sum() for fold in range(5)])
+    clustered_error = np.sqrt(5 / 4 * (sums**2).sum()) / 12
+    assert result.pair("a", "b").p == approx(2 * scipy.t.sf(abs(difference.mean()) / clustered_error, 4))
+    assert result.groups["a"].mean == approx(means[0].mean())
     assert result.groups["a"].n == 12
 
 

@@ -4,7 +4,8 @@ import pytest
 from sklearn.metrics import f1_score
 
 import harlab
-from harlab.errors import DataError, OptionError
+from harlab.errors import DataError, OptionError, ResultFolderError, TrainingError
+from harlab.study.search import Search
 from harlab.study.worker import Worker
 
 TREE = '[models.tree]\nestimator = "sklearn.tree:DecisionTreeClassifier"\n'
@@ -105,6 +106,8 @@ def test_a_learning_curve_keeps_predictions_of_its_largest_size(study, tmp_path)
     assert results.scores["train_subjects"].value_counts().to_dict() == {1: 8, 2: 8, 3: 8}
     assert set(results.predictions["train_subjects"]) == {3}
     assert results.learning_curve["size"].tolist() == [1, 2, 3]
+    with pytest.raises(OptionError, match="--where size=3"):
+        harlab.stats.compare(results.scores, value="accuracy", by="model", subject="subject")
 
 
 def test_measures_are_compared_over_labelled_time(study, tmp_path):
@@ -157,3 +160,74 @@ def test_a_dry_run_counts_what_is_left(study, tmp_path):
     estimate = harlab.dry_run(study(f"{TREE}[models.mlp.search]\nepochs = [50, 60]\n"), tmp_path / "out")
     assert (estimate.fits, estimate.missing, estimate.inner_fits) == (8, 4, 24)
     assert estimate.seconds > 0
+
+
+def test_a_span_that_overruns_the_labelled_time_shows_its_error(study, tmp_path):
+    path = study(f'[measures.spans]\ntrip = ["sit", "walk"]\n{TREE}', script=[("sit", 9), ("walk", 9)])
+    for file in tmp_path.glob("data/*/*.csv"):
+        frame = pd.read_csv(file)
+        frame.assign(label=frame["label"].where(frame["time"] >= 4)).to_csv(file, index=False)
+    agreement, statuses = harlab.run(path, tmp_path / "out").agreements["all", "tree", "span_s:trip"]
+    assert (agreement.bias, statuses) == (pytest.approx(4), {"cut": 8})
+
+
+def test_every_subject_weighs_the_same_in_folds_of_unequal_size(study, tmp_path):
+    path = study(f'[evaluation]\nsplit = "kfold"\nfolds = 2\n{TREE}', subjects=3, noise=4)
+    results = harlab.run(path, tmp_path / "out")
+    assert results.scores["accuracy"].nunique() == 3
+    assert results.ranking["mean"][0] == pytest.approx(results.scores["accuracy"].mean())
+    again = harlab.stats.compare(results.scores, value="accuracy", subject="subject", against=0)
+    assert again.pairs[0].df == 1  # two folds, not three subjects
+
+
+def test_a_search_that_declines_smoothing_still_has_an_unsmoothed_score(study, tmp_path, monkeypatch):
+    def choose(self, material, fit, progress):
+        return self.candidates[0 in fit.subjects], 0.5
+
+    monkeypatch.setattr(Search, "choose", choose)
+    results = harlab.run(study(f"{TREE}search.smooth = [false, true]", noise=4), tmp_path / "out")
+    right = results.predictions.eval("label == predicted_unsmoothed").groupby(results.predictions["subject"])
+    assert results.ranking["accuracy_unsmoothed"][0] == pytest.approx(right.mean().mean())
+
+
+def test_a_model_gains_nothing_from_failing_on_a_hard_subject(study, tmp_path, monkeypatch):
+    path, run = study(TREE + TREE.replace("tree]", "twin]") + "ccp_alpha = 0\n", noise=4), Worker._run
+
+    def failing(self, tasks, progress):
+        assert (tasks[0].model, tasks[0].fold) != ("twin", "p1")
+        return run(self, tasks, progress)
+
+    monkeypatch.setattr(Worker, "_run", failing)
+    with pytest.raises(TrainingError) as failed:
+        harlab.run(path, tmp_path / "out")
+    ranking = failed.value.results.ranking
+    assert (ranking["subjects"].tolist(), ranking["mean"].nunique()) == ([3, 3], 1)
+
+
+def test_a_source_is_trained_at_the_rate_at_which_it_was_scored(made_up, tmp_path):
+    for subject in (1, 2):
+        for device, rate in (("phone", 50), ("watch", 25)):
+            made_up.recording(subject, rate=rate).to_csv(tmp_path / f"{subject}_{device}.csv", index=False)
+    tables = {"data": {"files": "{subject}_{device}.csv"}, "sources": {"p": ["phone"], "w": ["watch"]}}
+    study = harlab.Study.from_tables(tables | {"models": {"mlp": {"epochs": 1}}}, folder=tmp_path)
+    assert (
+        harlab.train(study, "mlp", source="w").signature.rate == harlab.load_cohort(study).windows("w").rate
+    )
+
+
+def test_a_finished_model_is_not_scored_into_a_runs_folder(trained, study, tmp_path):
+    path = study(TREE, seed=1)
+    before = harlab.run(path, tmp_path / "out").scores
+    with pytest.raises(ResultFolderError, match="cannot share"):
+        harlab.evaluate(trained / "plain.harlab", path, tmp_path / "out")
+    pd.testing.assert_frame_equal(harlab.Results(tmp_path / "out").scores, before)
+
+
+def test_a_run_that_is_cut_short_leaves_no_earlier_table_or_figure(study, tmp_path, monkeypatch):
+    harlab.run(study(TREE), tmp_path / "out")
+    (tmp_path / "out/figures/mine.pdf").touch()
+    monkeypatch.setattr("harlab.study.running.execute", None)
+    with pytest.raises(TypeError):
+        harlab.run(study(TREE, seed=1), tmp_path / "out")
+    left = {path.name for path in (tmp_path / "out").rglob("[!.]*") if path.is_file()}
+    assert left == {"fits.sqlite", "mine.pdf"}

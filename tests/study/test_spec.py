@@ -37,6 +37,10 @@ def test_a_mistake_is_named(text, message):
         parse(text)
 
 
+def test_a_test_subject_in_quotes_is_a_name_and_not_a_count():
+    assert parse('evaluation = {split = "holdout", test_subjects = "03"}').evaluation.test_subjects == ("03",)
+
+
 def test_a_search_is_a_grid_or_a_seeded_sample_of_it():
     grid = "[models.cnn.search]\nepochs = [1, 2, 3]\ndense = [[8], [8, 8]]\nsmooth = [true, false]"
     assert len({str(one.searched) for one in parse(grid).models["cnn"].candidates(0)}) == 12

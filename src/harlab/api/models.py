@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from harlab.data import ReadOptions, Source, Take, find_takes
-from harlab.errors import OptionError
+from harlab.errors import DataError, OptionError
 from harlab.inference.reading import overlaid
 from harlab.inference.recogniser import Recogniser, load
 from harlab.inference.timeline import Timeline
 from harlab.models.model import Model
 from harlab.study.watcher import LOGGING, Watcher
-from harlab.tables import csv_batches
+from harlab.tables import csv_batches, open_table
 
 if TYPE_CHECKING:
     from harlab.export import Exported, Format
@@ -63,7 +63,7 @@ def evaluate(
 
 def predict(
     model: Where | Model,
-    recordings: Sequence[Source],
+    recordings: Source | list[Source] | tuple[Source, ...],
     out: Where,
     *,
     bouts: Where | None = None,
@@ -76,6 +76,7 @@ def predict(
     A study file stands for all its recordings. `harlab.load(model).predict` gives the same without files.
     """
     recogniser, rows = load(model), 0
+    recordings = recordings if isinstance(recordings, list | tuple) else [recordings]
     sources = list(_expanded(recordings, options))
     _check_outputs(
         [path for path in (out, bouts, measures) if path], [model, *recordings, *(s for s, _ in sources)]
@@ -141,18 +142,30 @@ def _expanded(
 
 def _check_outputs(outputs: list[Where], inputs: list[object]) -> None:
     for item in inputs:  # grows as mappings and a study's recordings are opened up
-        inputs += (
-            item.values()
-            if isinstance(item, dict)
-            else [p.item for p in item.parts]
-            if isinstance(item, Take)
-            else []
-        )
+        if isinstance(item, dict):
+            inputs += item.values()
+        elif isinstance(item, Take):
+            inputs += [part.item for part in item.parts]
     taken = {Path(item).resolve() for item in inputs if isinstance(item, str | os.PathLike)}
     for path in outputs:
         if Path(path).resolve() in taken:
             raise OptionError(f"{path} is also an input or another output. Choose another name for it.")
         taken.add(Path(path).resolve())
+        if _holds_other_data(Path(path)):
+            raise OptionError(
+                f"{path} holds data that `harlab predict` did not write. Delete it, or choose another name."
+            )
+
+
+def _holds_other_data(path: Path) -> bool:
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    try:
+        table = open_table(path)
+    except DataError:
+        return True
+    ours = table.columns[0] == "recording" and not {"predicted", "status"}.isdisjoint(table.columns)
+    return bool(table.sample) and not ours
 
 
 def _windows_of(model: Model, recording: Source) -> np.ndarray:

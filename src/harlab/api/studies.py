@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harlab import data
 from harlab.errors import TrainingError
 from harlab.report.page import write_page
 from harlab.study import Results, Study
@@ -28,7 +29,12 @@ class FitsFailedError(TrainingError):
 
 
 def as_study(study: Where | Study) -> Study:
-    return study if isinstance(study, Study) else Study.read(study)
+    return Study.read(study) if isinstance(study, str | os.PathLike) else study
+
+
+def load_cohort(study: Where | Study) -> data.Cohort:
+    """Read a study's recordings, and cut each source into labelled windows."""
+    return data.load_cohort(as_study(study))
 
 
 def run(
@@ -53,11 +59,13 @@ def run(
     return results
 
 
-def dry_run(study: Where | Study, out: Where | None = None, *, jobs: int | None = None) -> "Estimate":
+def dry_run(
+    study: Where | Study, out: Where | None = None, *, jobs: int | None = None, watcher: Watcher = LOGGING
+) -> "Estimate":
     """Count the fits that `out` lacks, and estimate their time and memory. Writes nothing."""
     from harlab.study.estimate import estimate_study
 
-    return estimate_study(as_study(study), None if out is None else Path(out), jobs)
+    return estimate_study(as_study(study), None if out is None else Path(out), jobs, watcher)
 
 
 def demo(out: Where = "harlab-demo", *, watcher: Watcher = LOGGING) -> Results:

@@ -50,11 +50,19 @@ def predict(
         list[str] | None,
         typer.Option(metavar="SENSOR=UNIT", help="A unit that the files do not state, such as acc=g."),
     ] = None,
+    sign: Annotated[
+        Literal["android", "ios"] | None,
+        typer.Option(help="The sign of acceleration, in files that do not show which system wrote them."),
+    ] = None,
 ) -> None:
     """Label new recordings."""
     from harlab.data import DataPlan
 
-    given = {"recorded_rate": rate, "units": dict(pair.partition("=")[::2] for pair in unit or ())}
+    given = {
+        "recorded_rate": rate,
+        "sign": sign,
+        "units": dict(pair.partition("=")[::2] for pair in unit or ()),
+    }
     options = DataPlan.from_tables({"data": {"files": "*", **given}}, name="--rate or --unit").data.options
     with watching("Nothing was written.") as watcher:
         rows = harlab.predict(
@@ -90,7 +98,9 @@ def export(
     author: Annotated[str | None, typer.Option(help="For the model's metadata.")] = None,
 ) -> None:
     """Write a model for Android or Keras, after checking that it gives the same answers."""
-    recording = _sources(check)[0] if check else None
+    recording, *others = _sources(check) if check else [None]
+    if others:
+        raise typer.BadParameter("Give one recording, or a study file for many.", param_hint="--check")
     typer.echo(
         harlab.export_model(
             model, out, format=format, int8=int8, check=recording, name=name, version=version, author=author

@@ -43,7 +43,9 @@ def run(
 ) -> None:
     """Score a study's models on people they never saw, and write the report."""
     if dry_run:
-        typer.echo(harlab.dry_run(study, out, jobs=jobs))
+        with watching("Nothing was written.") as watcher:
+            estimate = harlab.dry_run(study, out, jobs=jobs, watcher=watcher)
+        typer.echo(estimate)
     elif out is None:
         raise OptionError("Give --out, the folder for the results.")
     else:

@@ -11,7 +11,7 @@ from harlab.data.timing.clock import Span
 from harlab.data.vocabulary import RAW, SI
 
 COUNTED = {
-    "dropped_rows": "Rows left out for a missing value or a stray time: {}.",
+    "dropped_rows": "Rows left out for a missing or impossible value, or a stray time: {}.",
     "gaps": "Gaps, which no window crosses: {}.",
     "clock_jumps": "Times that the clock jumps back: {}. What follows is placed after what came before.",
 }

@@ -51,8 +51,12 @@ def read_blocks(
             f"It was recorded at {1 / feed.pace.period:.3g} Hz, and lacks detail that {rate:g} Hz would hold."
         )
         say(feed.name, feed.notes + [slow] * (rate * feed.pace.period > 1.5))
+    still: dict[int, float] | None = None  # the channels that have not changed so far, and their values
     for block, _ in fuse(recipe, {feed: feed.spans for feed in feeds}, clock_shifts(feeds), rate):
+        still = dict(enumerate(block.signal[0])) if still is None else still
+        still = {at: value for at, value in still.items() if (block.signal[:, at] == value).all()}
         yield block
+    say(", ".join(part.name for part in parts), [f"{wanted[at]} never changes." for at in still or ()])
     for feed in feeds:
         counts = {sentence: getattr(feed, field) for field, sentence in COUNTED.items()}
         say(feed.name, feed.notes + [sentence.format(count) for sentence, count in counts.items() if count])

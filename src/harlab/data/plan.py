@@ -152,7 +152,8 @@ def _explain(fault: ErrorDetails, model: type[BaseModel]) -> str:
         fault["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list, in [ ]").rstrip(".")
     )
     given = "" if isinstance(fault["input"], dict) else f" = {fault['input']!r}"
-    return f"{key}{given}: {problem}." if key else f"{problem}."
+    problem += "" if problem.endswith("?") else "."
+    return f"{key}{given}: {problem}" if key else problem
 
 
 def _keys(annotation: Any, home: str) -> list[tuple[str, str]]:

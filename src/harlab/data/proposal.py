@@ -25,6 +25,7 @@ from harlab.errors import DataError, HarlabError, OptionError
 UNKNOWN = "TO DO"
 _TRACK = re.compile(r"label|annotation", re.IGNORECASE)
 _LENGTHS = (2.0, 1.0, 0.5)  # seconds
+_STORE = "fits.sqlite"
 _TRIED = 3  # subjects
 
 
@@ -96,7 +97,11 @@ def _recordings(folder: Path) -> tuple[list[str], list[str]]:
         raise DataError(f"{folder} is empty or no folder. Give the folder that holds the recordings.")
     kinds: dict[tuple[int, str], list[str]] = defaultdict(list)
     tracks: list[str] = []
-    for match in match_files(folder, "**/*", "the folder"):
+    matches = match_files(folder, "**/*", "the folder")
+    # Of a result folder, only the demo's recordings are data.
+    results = [match.name.removesuffix(_STORE) for match in matches if match.path.name == _STORE]
+    outputs = re.compile("|".join(f"{re.escape(one)}(tables/)?[^/]+" for one in results))
+    for match in (match for match in matches if not outputs.fullmatch(match.name)):
         suffix = match.path.suffix.lower()
         if suffix in (*formats.SUFFIXES, ".zip") and match.path.is_file() and match.path.stat().st_size:
             is_track = _TRACK.search(match.path.stem) and not re.search(

@@ -31,6 +31,9 @@ UNITS = dict.fromkeys(ACCELERATIONS, _ACCELERATION) | {"gyro": _ROTATION, "mag":
 SECONDS = {
     spelling: factor
     for factor, spellings in {
+        86400.0: "days",
+        3600.0: "h hr hrs hours",
+        60.0: "min mins minutes",
         1.0: "s sec secs seconds",
         1e-3: "ms msec millis milliseconds",
         1e-6: "us usec micros microseconds",
@@ -104,6 +107,8 @@ def read_heading(name: str, unit: str = "") -> Heading:
     words = slug(name).split("_")
     for count in () if unit else range(min(3, len(words) - 1), 0, -1):
         if squash_unit("".join(words[-count:])) in {*_ACCELERATION, *_ROTATION, *SECONDS, "ut"} - {RAW}:
+            if SECONDS.get(words[-1], 1) > 1 and words[0] not in ("t", "time", "elapsed"):
+                continue  # acc_x_min is a minimum
             words, unit = words[:-count], "/".join(words[-count:])
             break
     plain = "_".join(words)

@@ -42,6 +42,16 @@ class Stretches:
 
     def within(self, other: "Stretches") -> "Stretches":
         """The parts of these that lie inside the others. Parts that touch and share a label are joined."""
+        mine, start_s, end_s = self._overlaps(other)
+        return Stretches(self.recording[mine], start_s, end_s, self.label[mine])._joined()
+
+    def reaching(self, other: "Stretches") -> "Stretches":
+        """Those of these, whole, that lie at least partly inside the others."""
+        mine = np.unique(self._overlaps(other)[0])
+        return Stretches(self.recording[mine], self.start_s[mine], self.end_s[mine], self.label[mine])
+
+    def _overlaps(self, other: "Stretches") -> tuple[NDArray[np.intp], Seconds, Seconds]:
+        """For each overlap: which of these it is of, its start and its end."""
         # Complex numbers sort by their real part first, which makes (recording, time) one key.
         first = np.searchsorted(
             other.recording + 1j * other.end_s, self.recording + 1j * self.start_s, "right"
@@ -53,9 +63,7 @@ class Stretches:
         start_s = np.maximum(self.start_s[mine], other.start_s[theirs])
         end_s = np.minimum(self.end_s[mine], other.end_s[theirs])
         kept = end_s - start_s > _TOUCHING
-        return Stretches(
-            self.recording[mine[kept]], start_s[kept], end_s[kept], self.label[mine[kept]]
-        )._joined()
+        return mine[kept], start_s[kept], end_s[kept]
 
     def _joined(self) -> "Stretches":
         opens = np.ones(len(self.label), np.bool_)

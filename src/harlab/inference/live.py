@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from harlab.data.vocabulary import RAW
 from harlab.errors import DataError
 from harlab.inference.cutting import Classify, Cutter
 from harlab.inference.smoothing import Filter
 from harlab.models.features import Floats
 from harlab.models.signature import Signature
+from harlab.models.vectors import find_vectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,11 @@ class Stream:
 
     def __init__(self, signature: Signature, classify: Classify) -> None:
         self._signature, self._classify = signature, classify
+        self._unchecked = [
+            vector
+            for vector in find_vectors(signature.channels)
+            if vector.sensor in ("acc", "gravity") and signature.units[vector.axes[0]] != RAW
+        ]
         self._start(0.0)
 
     def push(self, samples: ArrayLike | pd.DataFrame) -> list[Answer]:
@@ -60,8 +67,20 @@ class Stream:
 
     def _start(self, origin_s: float) -> None:
         self._origin_s, chain = origin_s, self._signature.smoothing
-        self._cutter = Cutter(self._signature, self._classify)
+        self._cutter = Cutter(self._signature, self._checked)
         self._filter = Filter(chain) if chain else None
+
+    def _checked(self, windows: Floats) -> Floats:
+        """Gravity shows in the first window whether the samples are in g, as many apps' are."""
+        for vector in self._unchecked:
+            axes = windows[0, list(vector.axes)]
+            if 0.6 < np.linalg.norm(axes.mean(axis=1)) < 1.4 and np.linalg.norm(axes, axis=0).max() < 4:
+                raise DataError(
+                    f"{vector.sensor} has a norm near 1, so it seems to be in g. A stream takes SI units: "
+                    "multiply by 9.80665, and start a new stream."
+                )
+        self._unchecked = []
+        return self._classify(windows)
 
     def _answers(self, rows: Floats, *, last: bool) -> list[Answer]:
         model, first = self._signature, self._cutter.windows

@@ -37,12 +37,13 @@ class Recogniser:
         Its rate and units are converted to the model's. `options` describe a recording that does not describe
         itself; by default they are those of the study that the model came from.
         """
-        model, notes = self.signature, list[str]()
+        model = self.signature
         name = name or _name_of(recording)
         # A bytearray grows in place, so a long recording's answers are never held twice.
         answers, cutters, starts = bytearray(), list[Cutter](), list[float]()
         nothing = np.empty((0, len(model.channels)), np.float32)
-        for block in read_for(model, recording, options, notes.append):
+        blocks, notes = read_for(model, recording, options)
+        for block in blocks:
             if not block.continues:
                 answers += cutters[-1].push(nothing, last=True).tobytes() if cutters else b""
                 cutters.append(Cutter(model, self.classify, group=_GROUP))

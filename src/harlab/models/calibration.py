@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+FEWEST_SUBJECTS, FEWEST_STEPS = 3, 110  # of a fit that can spare some subjects for some steps
 _TEMPERATURES = np.geomspace(0.4, 12, 48)
 # A few subjects give a noisy estimate, so it is drawn towards 1 as if this many more had agreed with that.
 _PRIOR_SUBJECTS = 2

@@ -29,13 +29,13 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     channels: Sequence[str] | None = None
     rate: float = 1.0
     dense: _Sizes = None
-    magnitudes: bool | None = None
     learning_rate: float | None = None
     epochs: int | None = None
     batch_size: int | None = None
     weight_decay: float | None = None
     label_smoothing: float | None = None
     rotation: float | None = None
+    calibrate: bool | None = None
     random_state: int | None = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -88,7 +88,11 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tuple(map(str, range(shape[0]) if self.channels is None else self.channels))
 
     def _recipe(self) -> Recipe:
-        options = {key: value for key, value in self.get_params().items() if key in Recipe.model_fields}
+        options = {  # SciPy's distributions hand a search NumPy's numbers
+            key: np.asarray(value).tolist()
+            for key, value in self.get_params().items()
+            if key in Recipe.model_fields
+        }
         try:
             return Recipe(family=self._family, **options)
         except ValidationError as error:
@@ -120,6 +124,7 @@ class CNNClassifier(_Classifier):
     kernels: _Sizes = None
     strides: _Sizes = None
     pool: int | None = None
+    magnitudes: bool | None = None
 
 
 @final
@@ -130,6 +135,7 @@ class LSTMClassifier(_Classifier):
     _family = "lstm"
     lstm: _Sizes = None
     frame: int | None = None
+    magnitudes: bool | None = None
 
 
 @final
@@ -142,3 +148,4 @@ class CNNLSTMClassifier(_Classifier):
     kernels: _Sizes = None
     strides: _Sizes = None
     lstm: _Sizes = None
+    magnitudes: bool | None = None

@@ -17,11 +17,12 @@ Sizes = Annotated[
 ]
 
 # Per family: the options that only some families have, with their defaults. None is chosen from the window.
+_STEPS = {"kernels": None, "strides": None}
 _SHAPES: dict[str, dict[str, Any]] = {
     "mlp": {"features": "extended", "dense": (256, 128)},
-    "cnn": {"conv": (48, 64), "kernels": None, "strides": None, "pool": None, "dense": (128,)},
-    "lstm": {"lstm": (48,), "frame": None, "dense": (64,)},
-    "cnn-lstm": {"conv": (48,), "kernels": None, "strides": None, "lstm": (48,), "dense": (64,)},
+    "cnn": {"conv": (48, 64), **_STEPS, "pool": None, "dense": (128,), "magnitudes": True},
+    "lstm": {"lstm": (48,), "frame": None, "dense": (64,), "magnitudes": True},
+    "cnn-lstm": {"conv": (48,), **_STEPS, "lstm": (48,), "dense": (64,), "magnitudes": True},
 }
 _RATES = {"mlp": 0.006, "cnn": 0.006, "lstm": 0.012, "cnn-lstm": 0.012}
 FAMILIES = tuple(_SHAPES)
@@ -39,7 +40,7 @@ class Recipe(Strict):
     frame: Size | None = None
     dense: Sizes = ()
     features: FeatureSet | None = None
-    magnitudes: bool = True
+    magnitudes: bool | None = None
 
     learning_rate: float = Field(default=0.006, gt=0)
     epochs: Annotated[int, Field(ge=1, le=100_000)] | None = None

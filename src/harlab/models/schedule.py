@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from harlab.models.calibration import FEWEST_STEPS, FEWEST_SUBJECTS
 from harlab.models.examples import Examples, Integers
 from harlab.models.recipe import Recipe
 from harlab.models.stepping import Batches, Source
@@ -27,7 +28,7 @@ class Schedule:
         self.classes: Integers = np.unique(examples.label[rows])
         self.steps = recipe.steps(len(self.scored))
         subjects = np.unique(examples.subject[self.scored])
-        calibrates = recipe.calibrate and len(subjects) >= 3
+        calibrates = recipe.calibrate and len(subjects) >= FEWEST_SUBJECTS and self.steps >= FEWEST_STEPS
         self.held_steps = int(self.steps * _HELD_STEPS) // CHUNK * CHUNK if calibrates else 0
         self.held_subjects = rng.permutation(subjects)[: math.ceil(len(subjects) * _HELD_SUBJECTS)]
         self._early = rows[~np.isin(examples.subject[rows], self.held_subjects)]

@@ -28,6 +28,7 @@ from harlab.models.vectors import Vector, find_vectors, rotations
 Progress = Callable[[float], None]
 
 _SAMPLED_WINDOWS = 4096  # enough for a mean, an SD or a temperature
+_GLITCH = 15  # SDs from the mean
 _DIVERGED = 100  # times the loss of guessing
 
 
@@ -188,6 +189,14 @@ class Trainer:
 def standardisation(values: Floats, vectors: Sequence[Vector] = ()) -> tuple[Floats, Floats]:
     """The mean and scale of each column. A vector's axes share one scale, because rotation mixes them."""
     mean, variance = values.mean(axis=0, dtype=np.float64), values.var(axis=0, dtype=np.float64)
+    # One glitch would set the scale, and flatten all the rest of its column.
+    for at in np.flatnonzero(
+        np.abs(values - mean.astype(np.float32)).max(axis=0) ** 2 > _GLITCH**2 * variance
+    ):
+        column = values[:, at].astype(np.float64)
+        while (wild := np.abs(column - column.mean()) > _GLITCH * column.std()).any():
+            column = column[~wild]
+        mean[at], variance[at] = column.mean(), column.var()
     for vector in vectors:
         variance[list(vector.axes)] = variance[list(vector.axes)].mean()
     constant = variance <= (1e-5 * mean) ** 2 + 1e-20

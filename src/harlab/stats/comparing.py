@@ -18,6 +18,7 @@ from harlab.stats.outcome import Effect, TestResult
 from harlab.stats.pairs import Pair, corrected
 from harlab.stats.samples import Floats, check_choice, check_confidence, check_finite, noise, variance
 from harlab.stats.shared_fits import independent_units
+from harlab.stats.study_scores import with_fits
 
 # Pairs grow with the square of this. More groups than that mean that `by` names the wrong column.
 MOST_GROUPS = 200
@@ -46,7 +47,8 @@ def compare(
         Mann-Whitney's test with Benjamini-Hochberg, after Friedman's or Kruskal-Wallis for three or more
         groups. "normality" lets Shapiro-Wilk and Levene choose each pair's test, with Holm.
     fit: the column that names the fit (fold and repeat) behind each row, alike in every group. Give it when
-        one fit scored several subjects, so that its luck is not counted once for each of them.
+        one fit scored several subjects, so that its luck is not counted once for each of them. A study's
+        scores need none.
     levels: the groups to compare, in order. By default all, in natural order or that of their categories.
     """
     check_choice("method", method, get_args(Method))
@@ -55,20 +57,23 @@ def compare(
         check_finite("against", against)
     elif by is None:
         raise OptionError(
-            "There is nothing to compare. Give `by`, a column of groups, or `against`, a value."
+            "There is nothing to compare. Give --by, a column of groups, or --against, a value."
         )
     if subject is None and (paired or fit is not None):
-        raise OptionError("Pairs and fits are matched by subject, never by row order. Give `subject`.")
+        raise OptionError("Pairs and fits are matched by subject, never by row order. Give --subject.")
     if fit is not None and paired is False:
-        raise OptionError("`fit` needs the same subjects in each group, so it cannot be independent.")
+        raise OptionError("--fit needs the same subjects in each group, so it cannot be independent.")
+    frame, own_fit, notes = with_fits(frame, by)
+    if fit is None and subject is not None and paired is not False:
+        fit = own_fit
     if paired is None and (fit is not None or against is not None):
         paired = fit is not None
     design = find_design(frame, value=value, by=by, subject=subject, fit=fit, levels=levels, paired=paired)
     if len(design.samples) > MOST_GROUPS:
         raise DataError(
-            f"{by!r} has {len(design.samples)} groups, and the limit is {MOST_GROUPS}. Check `by`."
+            f"{by!r} has {len(design.samples)} groups, and the limit is {MOST_GROUPS}. Check --by."
         )
-    units, subjects, notes = design.samples, design.samples, list(design.notes)
+    units, subjects, notes = design.samples, design.samples, [*design.notes, *notes]
     if fit is not None:
         units, note = independent_units(design)
         subjects = {name: subject_means(x) if x.ndim == 2 else subjects[name] for name, x in units.items()}

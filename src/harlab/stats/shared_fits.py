@@ -1,7 +1,8 @@
 """Scores that share fits: one fit's luck moves the scores of all its test subjects together.
 
 With several folds, each fold's mean over its subjects and repeats is one observation. It carries the
-subjects' effects, the seeds' luck and that of the fold's training set, which repeats do not average out.
+subjects' effects, the seeds' luck and that of the fold's training set, which repeats do not average out. Its
+distance from the mean of all subjects is scaled by the fold's size, so that every subject weighs the same.
 
 With one fold, subjects and fits are crossed random effects. The variance of the mean is a sum of mean
 squares, and its critical value is Cochran and Cox's: Satterthwaite's degrees of freedom give too many false
@@ -25,8 +26,12 @@ def independent_units(design: Design) -> tuple[dict[str, Floats], str]:
     """Each group's fold means, or with one fold its (subjects, fits) scores; and a note that says which."""
     rows, fold = design.rows, _folds(design.rows)
     if fold.max() > 0:
-        note = f"Subjects share fits, so means, intervals and tests are of the {fold.max() + 1} fold means."
-        return {name: means_by(fold, sample) for name, sample in design.samples.items()}, note
+        note = f"Subjects share fits, so intervals and tests are of the {fold.max() + 1} fold means."
+        size = np.bincount(fold) / np.bincount(fold).mean()
+        return {
+            name: size * means_by(fold, sample) + (1 - size) * sample.mean()
+            for name, sample in design.samples.items()
+        }, note
     fits, fit = np.unique(rows.fit, return_inverse=True)
     shape = (len(design.samples), len(fold), len(fits))
     cells = np.ravel_multi_index((rows.group, rows.subject, fit), shape)

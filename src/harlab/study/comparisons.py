@@ -74,6 +74,7 @@ class Plateau:
     model: str
     size: int
     largest: int  # where `size` is the largest, the curve had not levelled off
+    gain: float  # of the largest over `size`; with few test subjects it can be large, and yet not significant
 
 
 def plateaus(scores: pd.DataFrame, manifest: Manifest) -> list[Plateau]:
@@ -88,7 +89,8 @@ def plateaus(scores: pd.DataFrame, manifest: Manifest) -> list[Plateau]:
                 if not any(
                     p < _ALPHA and gain.difference > 0 for gain, p in zip(gains, adjusted, strict=True)
                 ):
-                    found.append(Plateau(str(source), model, int(size), int(sizes[-1])))
+                    gain = comparison.groups[sizes[-1]].mean - comparison.groups[size].mean
+                    found.append(Plateau(str(source), model, int(size), int(sizes[-1]), gain))
                     break
     return sorted(
         found, key=lambda one: (manifest.sources.index(one.source), list(manifest.models).index(one.model))

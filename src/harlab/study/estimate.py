@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 from joblib import cpu_count
 
-from harlab.data import UNLABELLED, load_cohort
+from harlab.data import UNLABELLED
 from harlab.models.recipe import Recipe
 from harlab.models.training import Fit
 from harlab.study import store
 from harlab.study.choices import Candidate
 from harlab.study.learning import Material
-from harlab.study.plan import make_setting, make_tasks
+from harlab.study.plan import make_tasks, prepare
 from harlab.study.spec import Study
+from harlab.study.watcher import Watcher
 from harlab.study.worker import Stopped, Worker
 
 _TRIED_CANDIDATES = 4
@@ -45,13 +46,14 @@ class Estimate:
         inner = f", and {self.inner_fits:,} inner fits for search" if self.inner_fits else ""
         return (
             f"{self.fits:,} fits, {self.missing:,} still to do{inner}.\n"
-            f"Estimated time with {self.jobs} at once: {self.seconds / size:.0f} {unit}. "
+            f"Estimated training time with {self.jobs} at once: {self.seconds / size:.0f} {unit}; compiling "
+            "and the report add some seconds. "
             f"Estimated memory: {self.memory_bytes / 1e9:.1f} GB."
         )
 
 
-def estimate_study(study: Study, folder: Path | None, jobs: int | None) -> Estimate:
-    setting, jobs = make_setting(study, load_cohort(study)), jobs or cpu_count()
+def estimate_study(study: Study, folder: Path | None, jobs: int | None, watcher: Watcher) -> Estimate:
+    (_, setting), jobs = prepare(study, watcher), jobs or cpu_count()
     missing = tasks = make_tasks(study, setting)
     if folder and (folder / store.NAME).is_file():
         with store.reading(folder) as stored:

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from harlab.data import UNLABELLED, Cohort, ReadOptions, load_cohort
+from harlab.data import UNLABELLED, Cohort, ReadOptions
 from harlab.data.vocabulary import ACCELERATIONS
 from harlab.errors import OptionError
 from harlab.models.compiling import hardware
@@ -16,17 +16,15 @@ from harlab.models.signature import Signature
 from harlab.models.training import Fit
 from harlab.study.learning import Material
 from harlab.study.manifest import spans_among
-from harlab.study.plan import PRECISION, make_setting
+from harlab.study.plan import PRECISION, prepare
 from harlab.study.spec import ModelTable, Study
 from harlab.study.watcher import Watcher
 
 
 def train_model(study: Study, name: str, source: str | None, *, title: str, watcher: Watcher) -> Model:
     study = _narrowed(study, name, source)
-    cohort = load_cohort(study)
-    for note in cohort.audit.notes:
-        watcher.note(note)
-    setting, windows = make_setting(study, cohort), cohort.windows()
+    cohort, setting = prepare(study, watcher, source)
+    windows = cohort.windows()
     spans = spans_among(study.measures.spans, cohort.classes)
     material, search = Material(windows, setting.subjects, {}), setting.models[name]
     fit = Fit(tuple(range(len(setting.subjects))), study.evaluation.seed)
@@ -68,7 +66,7 @@ def train_model(study: Study, name: str, source: str | None, *, title: str, watc
 
 
 def _narrowed(study: Study, name: str, source: str | None) -> Study:
-    """The study with only this model and this source."""
+    """The study with only this model."""
     tables = {family: ModelTable.model_validate({"family": family}) for family in FAMILIES} | study.models
     if name not in tables:
         raise OptionError(f"The study has no model {name!r}. Choose from {', '.join(tables)}.")
@@ -77,10 +75,10 @@ def _narrowed(study: Study, name: str, source: str | None) -> Study:
             f"models.{name} is your own code, and a model file holds none. "
             f"Train one of {', '.join(FAMILIES)}."
         )
-    if source not in study.sources and (len(study.sources) > 1 or source not in (None, "all")):
-        raise OptionError(f"Choose a source with --source: {', '.join(study.sources) or 'all'}.")
-    sources = {source: study.sources[source]} if source in study.sources else study.sources
-    return study.model_copy(update={"models": {name: tables[name]}, "sources": sources})
+    sources = list(study.sources) or ["all"]
+    if source not in sources and (source is not None or len(sources) > 1):
+        raise OptionError(f"Choose a source with --source: {', '.join(sources)}.")
+    return study.model_copy(update={"models": {name: tables[name]}})
 
 
 def _units(cohort: Cohort) -> tuple[str, ...]:

@@ -68,12 +68,17 @@ class HeldOut:
         )
 
     def measures(self, classes: Sequence[str], spans: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
-        """Each measure from the answers and from the reference, both over labelled time alone."""
-        layout, count = self.layout, len(self.layout.names)
-        measured, reference = (
+        """Each measure from the answers and from the reference, both over labelled time alone.
+
+        A predicted span keeps its own ends. Cut to the labelled time, it could never start early or end late
+        where only the span itself is labelled.
+        """
+        layout, count, found = self.layout, len(self.layout.names), self.bouts()
+        measured, uncut, reference = (
             measure(bouts, recordings=count, classes=classes, spans=spans)
-            for bouts in (self.bouts().within(layout.reference), layout.reference)
+            for bouts in (found.within(layout.reference), found.reaching(layout.reference), layout.reference)
         )
+        measured = measured.mask(measured["measure"].str.startswith("span_s:"), uncut)
         labelled, whole = (
             np.bincount(part.recording, part.end_s - part.start_s, count)
             for part in (layout.reference, layout.segments)

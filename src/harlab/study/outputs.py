@@ -16,6 +16,9 @@ from harlab.study.store import Store, Task
 from harlab.tables import write_csv
 
 _DERIVED = ("scores.csv", "predictions.parquet", "measures.csv", "choices.csv", "failures.csv", "report.html")
+# Lists the figures and tables that the last report wrote. Only those are ever removed: users keep their own
+# beside them.
+_LEDGER = ".report-files"
 
 
 def begin_tables(
@@ -25,6 +28,18 @@ def begin_tables(
     store.begin(manifest, {source: Layout.of(windows) for source, windows in cohort.by_source.items()}, tasks)
     for name in _DERIVED:
         (folder / name).unlink(missing_ok=True)
+    claim_report_files(folder, [])
+
+
+def claim_report_files(folder: Path, names: Sequence[str]) -> None:
+    """Note the figures and tables that a report is about to write, and remove the last one's others."""
+    ledger = folder / _LEDGER
+    stale = set(ledger.read_text("utf-8", "replace").split()).difference(names) if ledger.exists() else ()
+    for path in [*folder.glob("figures/*"), *folder.glob("tables/*")]:
+        if path.relative_to(folder).as_posix() in stale:
+            path.unlink(missing_ok=True)
+    with replacing(ledger) as scratch:
+        scratch.write_text("\n".join(sorted(names)), "utf-8")
 
 
 def write_tables(folder: Path) -> Results:

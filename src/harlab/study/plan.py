@@ -2,24 +2,27 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
-from harlab.data import UNLABELLED, Cohort, Windows
+from harlab.data import UNLABELLED, Cohort, Windows, load_cohort
 from harlab.errors import DataError, OptionError
 from harlab.models.context import margin_for
 from harlab.models.families import initial_layers
 from harlab.models.recipe import Recipe
 from harlab.study import own_models
 from harlab.study.choices import Builder, Candidate, Estimator
+from harlab.study.manifest import spans_among
 from harlab.study.search import Search
 from harlab.study.spec import Study
 from harlab.study.splits import make_folds
 from harlab.study.store import Task
 from harlab.study.user_code import UserCode
+from harlab.study.watcher import Watcher
 
 MOST_FITS = 1_000_000
 PRECISION = "float32"
@@ -63,13 +66,19 @@ def labelled_subjects(windows: Windows) -> list[str]:
     return list(dict.fromkeys(windows.recordings[at].subject for at in recordings))
 
 
-def make_setting(study: Study, cohort: Cohort) -> Setting:
-    """Checks all that can be checked before a fit starts."""
+def prepare(study: Study, watcher: Watcher, source: str | None = None) -> tuple[Cohort, Setting]:
+    """Read the data, and check all that can be checked before a fit starts. Keeps all sources, or one."""
+    cohort = load_cohort(study)  # even for one source: together they settle the rate
+    if source is not None:
+        cohort = replace(cohort, by_source={source: cohort.windows(source)})
+    for note in cohort.audit.notes:
+        watcher.note(note)
     if len(cohort.classes) < 2:
         raise DataError(
             f"The recordings hold only one class, {', '.join(cohort.classes)}. Two or more are needed: check "
             "{label} in data.files, the label column, and [labels]."
         )
+    spans_among(study.measures.spans, cohort.classes)
     present = {subject for windows in cohort.by_source.values() for subject in labelled_subjects(windows)}
     models, code = {}, dict[str, UserCode]()
     for name, table in study.models.items():
@@ -84,7 +93,7 @@ def make_setting(study: Study, cohort: Cohort) -> Setting:
         except OptionError as error:
             raise OptionError(f"models.{name}: {error}") from error
     subjects = tuple(subject for subject in cohort.subjects if subject in present)
-    return Setting(cohort.by_source, subjects, models, code, engine_version())
+    return cohort, Setting(cohort.by_source, subjects, models, code, engine_version())
 
 
 def _check(candidate: Candidate, windows: Windows, code: Mapping[str, UserCode]) -> None:
@@ -124,9 +133,8 @@ def make_tasks(study: Study, setting: Setting) -> list[Task]:
         table = study.models[name]
         nested = (search.inner_folds, search.metric) if len(search.candidates) > 1 else None
         options = [candidate.model_dump_json() for candidate in search.candidates]
-        model_keys[name] = digest(
-            setting.engine, options, nested, versions.get(table.estimator or table.builder or "")
-        )
+        code = versions.get(table.estimator or table.builder or "") or (version("jax"), version("optax"))
+        model_keys[name] = digest(setting.engine, options, nested, code)
     present = {source: set(labelled_subjects(windows)) for source, windows in setting.sources.items()}
     for source, subjects in present.items():
         if len(subjects) < 2:

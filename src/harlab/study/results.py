@@ -17,7 +17,7 @@ from harlab.study.held_out import HeldOut
 from harlab.study.layout import Layout
 from harlab.study.manifest import Manifest
 from harlab.study.scoring import Score
-from harlab.study.verdict import cautions, verdict
+from harlab.study.verdict import METRICS, cautions, verdict
 
 _PLAN = ["source", "model", "fold", "repeat", "size", "full", "train_subjects"]
 _FIT = ["scores", "chosen", "inner_score", "seconds", "hardware", "precision", "failure", "answers"]
@@ -60,6 +60,10 @@ class Results:
             pd.Index(order).get_indexer(pd.Index(frame[name])) for name, order in reversed(orders.items())
         ]
         frame = frame.take(np.lexsort(np.array([frame["size"], frame["repeat"], *ranks])))
+        # Where a search chose no smoothing, the plain score is the unsmoothed one.
+        smooths = frame["model"].isin(frame.loc[frame["accuracy_unsmoothed"].notna(), "model"])
+        for name in METRICS:
+            frame[f"{name}_unsmoothed"] = frame[f"{name}_unsmoothed"].fillna(frame[name].where(smooths))
         scores = [name for name in Score._fields[1:] if "unsmoothed" not in name or frame[name].notna().any()]
         curve = ["size"] if manifest.evaluation.split == "incremental" else []
         frame = frame[["source", "model", "subject", "repeat", "train_subjects", *scores, "fold", *curve]]
@@ -71,12 +75,15 @@ class Results:
 
     @cached_property
     def final_scores(self) -> pd.DataFrame:
-        """The scores by which models are compared."""
-        return (
-            self.scores[self.scores["size"] == self._fits["size"].max()]
-            if "size" in self.scores
-            else self.scores
-        )
+        """The scores by which models are compared: of the subjects that all of a source's models have."""
+        scores = self.scores
+        if "size" in scores:
+            scores = scores[scores["size"] == self._fits["size"].max()]
+        if self.finished == self.planned:
+            return scores
+        models = scores.groupby(["source", "subject"])["model"].transform("nunique")
+        common = models == scores.groupby("source")["model"].transform("nunique")
+        return scores[common | ~common.groupby(scores["source"]).transform("any")]
 
     @property
     def fits(self) -> pd.DataFrame:

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from harlab.data import load_cohort
 from harlab.errors import OptionError
 from harlab.study import store
 from harlab.study.execution import Pool, execute, local_pool
 from harlab.study.manifest import Manifest
 from harlab.study.outputs import begin_tables, write_tables
-from harlab.study.plan import Setting, make_setting, make_tasks
+from harlab.study.plan import Setting, make_tasks, prepare
 from harlab.study.results import Results
 from harlab.study.spec import Study
 from harlab.study.watcher import Watcher
@@ -23,10 +22,7 @@ def run_study(
     if jobs is not None and jobs < 1:
         raise OptionError(f"jobs is {jobs}. Give 1 or more.")
     store.check_ours(folder)
-    cohort = load_cohort(study)
-    for note in cohort.audit.notes:
-        watcher.note(note)
-    setting = make_setting(study, cohort)
+    cohort, setting = prepare(study, watcher)
     tasks = make_tasks(study, setting)
     manifest = Manifest.of(
         cohort,

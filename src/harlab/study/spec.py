@@ -27,6 +27,11 @@ class Evaluation(Strict):
     method: Literal["mean", "rank", "normality"] = "mean"
     metric: Literal["accuracy", "macro_f1"] = "accuracy"
 
+    @field_validator("test_subjects", mode="before")
+    @classmethod
+    def _text_is_a_name(cls, given: Any) -> Any:
+        return (given,) if isinstance(given, str) else given
+
     @model_validator(mode="after")
     def _keys_suit_split(self) -> Self:
         for key, split in _SPLIT_KEYS.items():
@@ -80,9 +85,8 @@ class ModelTable(Strict):
 
 
 class Measures(Strict):
-    spans: dict[str, tuple[str, str]] = Field(
-        default_factory=dict
-    )  # from the start of one class to the end of another
+    # From the start of one class to the end of another.
+    spans: dict[str, tuple[str, str]] = Field(default_factory=dict)
 
 
 class Study(DataPlan):

@@ -90,6 +90,13 @@ class Store:
 
     def begin(self, manifest: Manifest, layouts: Mapping[str, Layout], tasks: Sequence[Task]) -> None:
         """Make this the folder's study."""
+        if any(
+            json.loads(text)["kind"] != manifest.kind for (text,) in self.rows("SELECT json FROM manifest")
+        ):
+            raise ResultFolderError(
+                "`harlab run` and `harlab evaluate` cannot share a result folder: one would replace the "
+                "other's tables. Choose a new folder."
+            )
         plan = ((t.key, t.source, t.model, t.fold, t.repeat, t.size, t.full, len(t.train)) for t in tasks)
         with self._db as db:
             for table in ("manifest", "layouts", "plan", "failures"):

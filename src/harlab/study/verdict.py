@@ -34,7 +34,10 @@ def verdict(results: "Results") -> list[str]:
     for plateau in results.plateaus:
         if (plateau.source, plateau.model) == (source, model):
             subjects = count(plateau.size, "training subject")
-            level = f"more than {subjects} brought no significant gain"
+            level = (
+                f"more than {subjects} brought no significant gain "
+                f"({plateau.gain:+.3f} with {plateau.largest})"
+            )
             rising = f"the score still rose significantly up to {subjects}, the most that were tried"
             sentences.append(f"With {where}, {level if plateau.size < plateau.largest else rising}.")
     return sentences
@@ -47,7 +50,8 @@ def cautions(results: "Results") -> list[str]:
         notes.append(f"models.{model}: {len(own)} of its fits failed. {own['failure'].iloc[0]}")
     if results.finished < results.planned:
         notes.append(
-            f"Only {results.finished} of {results.planned} fits are done, so these results are partial."
+            f"Only {results.finished} of {results.planned} fits are done, so these results are partial. "
+            "Models are ranked on the subjects that all of them have scored."
         )
     if "accuracy_unsmoothed" in results.scores and manifest.single_activity >= 0.5:
         notes.append(

@@ -74,8 +74,8 @@ class FrameTable(Table):
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str) -> "FrameTable":
-        """A frame's columns, and its index where that is named or holds times."""
-        if frame.index.name is not None or frame.index.dtype.kind in "mM":
+        """A frame's columns, and its index where that is named, or holds times or fractions."""
+        if frame.index.name is not None or frame.index.dtype.kind in "mMf":
             frame = frame.reset_index(names=frame.index.name or "time", allow_duplicates=True)
         arrays = [_to_arrow(frame.iloc[:, at]) for at in range(frame.shape[1])]
         table = pa.table(arrays, names=[str(column) for column in frame.columns])

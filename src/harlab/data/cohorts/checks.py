@@ -69,9 +69,10 @@ def check_copies(prints: Iterable[tuple[Take, str, Sequence[str]]], *, refuse: b
             elif take is not first:
                 repeats.append(file)
         owners.update(dict.fromkeys(set(digests).difference(owners), (take, file)))
-    notes = [f"{some(repeats, 'files')}: The values repeat another recording of the same subject."] * bool(
-        repeats
+    repeated = (
+        "The values repeat another recording of the subject. Both count, unless data.exclude names one."
     )
+    notes = [f"{some(repeats, 'files')}: {repeated}"] if repeats else []
     if shared:
         lines = [
             f"  {one} and {other} share {len(pairs)}, such as {' and '.join(next(iter(pairs.values())))}"

@@ -18,7 +18,7 @@ from harlab.data.labelling.labels import Classes
 from harlab.data.plan import DataPlan
 from harlab.data.reading.fusion import open_readers
 from harlab.data.reading.rows import RowReader
-from harlab.data.reading.takes import Take, find_takes
+from harlab.data.reading.takes import Take, find_takes, unmatched_files
 from harlab.data.windows import UNLABELLED, Windows
 from harlab.errors import DataError, OptionError
 from harlab.tables import ahead
@@ -71,8 +71,8 @@ def load_cohort(
     cohort then has the one source "all". With `allow_copies`, subjects who share a recording are noted
     instead of refused, which is only good for looking at the data.
     """
-    findings: list[tuple[str, str]] = []
     takes = find_takes(plan)
+    findings = [(name, "Not read, for not fitting data.files.") for name in unmatched_files(plan, takes)]
     seen = survey(plan, takes, channels, findings)
     annotations = find_annotations(plan, takes, findings)
 

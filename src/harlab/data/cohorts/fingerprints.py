@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-KEPT = 8  # digests that each stream carries into a model file
+KEPT = 16  # digests that each stream carries into a model file
 _COMPARED = 64  # within a study
 _PASSAGE = 32  # rows
 # Steps to a unit, each with the change in steps that counts as lively. The coarse ones outlast rounding, and

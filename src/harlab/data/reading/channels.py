@@ -72,7 +72,10 @@ class Offer:
                 "Describe it under [data] with the keys columns, time or rate, and units; "
                 "or name other inputs in channels."
             )
-        hint = "Leave it out with data.exclude, or choose others with data.channels."
+        hint = (
+            "If they are in another file, put both in a folder of their own, or {sensor} in data.files. "
+            "A study can also leave it out with data.exclude, or choose others with data.channels."
+        )
         if any("acc_" in channel for channel in missing) and "acc_" in held:
             hint = "Acceleration with gravity (acc) and without (linacc) cannot stand in for each other."
         if {channel.rpartition(".")[0] for channel in missing}.isdisjoint(self.devices):

@@ -11,7 +11,7 @@ from harlab.data.limits import MAX_RATE, MIN_RATE
 from harlab.data.plan import ReadOptions
 from harlab.data.reading.rows import RowReader
 from harlab.data.reading.times import FACTORS, epoch_factor, guess_unit, has_zone, parse_times
-from harlab.data.reading.units import check_rotation, settle_units
+from harlab.data.reading.units import check_rotation, impossible_rows, settle_units
 from harlab.data.timing import clock
 from harlab.data.timing.clock import Pace, Rows, Span, Times
 from harlab.errors import DataError
@@ -39,7 +39,7 @@ class Feed:
         self.units, notes = settle_units(stream, columns, head.values, 1 / self.pace.period, options)
         self._notes += notes
         self.first_values = head.values[:, 0] * [unit.factor for unit in self.units] + 0.0
-        spans = self._spans(map(self._in_si, chain([held], batches)))
+        spans = self._spans(filter(len, map(self._in_si, chain([held], batches))))
         opening = next(spans, None)
         if opening is None:
             raise DataError(f"{self.name}: no two rows are close enough in time. Check the time column.")
@@ -117,7 +117,10 @@ class Feed:
         check_rotation(self.name, self.units, rows.values)
         factors = np.array([[unit.factor] for unit in self.units], np.float32)
         values = rows.values if (factors == 1).all() else rows.values * factors
-        return Rows(rows.time * self._factor + self.stream.clock.start, values, rows.tags)
+        rows = Rows(rows.time * self._factor + self.stream.clock.start, values, rows.tags)
+        wrong = impossible_rows(self.name, self.units, values)
+        self._strays += len(wrong)
+        return rows[np.delete(np.arange(len(rows)), wrong)] if len(wrong) else rows
 
     def _spans(self, batches: Iterator[Rows]) -> Iterator[Span]:
         margin = min(max(int(12 / self.pace.period), 256), _MAX_MARGIN)

@@ -1,9 +1,11 @@
 """Find a study's recordings, and which files belong together."""
 
 import fnmatch
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from harlab.data import vocabulary
 from harlab.data.plan import DataPlan, DataTable
 from harlab.data.reading import formats
 from harlab.data.reading.naming import name_columns, position
-from harlab.data.reading.pattern import Match, common_start, match_files, natural
+from harlab.data.reading.pattern import Match, common_start, compile_pattern, match_files, natural
 from harlab.data.reading.profiles import find_profile
 from harlab.errors import DataError, OptionError
 from harlab.tables import File, FrameTable, Table, fold, read_table, texts
@@ -47,6 +49,7 @@ def find_takes(plan: DataPlan) -> list[Take]:
         subject, label, recording, device, sensor = (match.fields.get(key, "") for key in _KEYS)
         subject = spelling.setdefault(fold(subject), subject)
         groups[subject, label, recording, rest].append(Part(match.name, item, device, sensor))
+    _refuse_padded(list(spelling.values()))
     uses = Counter((subject, recording, rest) for subject, _, recording, rest in groups)
     takes = []
     for (subject, label, recording, rest), parts in groups.items():
@@ -56,7 +59,37 @@ def find_takes(plan: DataPlan) -> list[Take]:
     return sorted(takes, key=lambda take: (natural(take.subject), natural(take.name)))
 
 
+def unmatched_files(plan: DataPlan, takes: Sequence[Take]) -> list[str]:
+    """Files that lie among the recordings and end as they do, but that nothing in the study file names."""
+    named = (plan.data.files, plan.data.groups, plan.labels.files, plan.labels.offsets)
+    patterns = [compile_pattern(re.split(r"[/\\]", one.strip())[-1], "A pattern") for one in named if one]
+    places = {
+        (part.item.parent, part.name.removesuffix(part.item.name), part.item.suffix.lower())
+        for take in takes
+        for part in take.parts
+        if isinstance(part.item, Path) and part.item.suffix
+    }
+    return sorted(
+        prefix + name
+        for folder, prefix, suffix in places
+        for name in (path.name for path in folder.iterdir())
+        if name.lower().endswith(suffix)
+        and not (formats.is_hidden(name) or any(pattern.fullmatch(name) for pattern in patterns))
+    )
+
+
 _KEYS = ("subject", "label", "recording", "device", "sensor")
+
+
+def _refuse_padded(subjects: Sequence[str]) -> None:
+    """One person under two names would be tested by a model that had learnt from them."""
+    unpadded: dict[str, str] = {}
+    for subject in subjects:
+        if (other := unpadded.setdefault(re.sub(r"(?<!\d)0+(?=\d)", "", fold(subject)), subject)) != subject:
+            raise DataError(
+                f"The subjects {other!r} and {subject!r} differ only in leading zeros. Spell them alike if "
+                "they are one person, and rename one if they are two."
+            )
 
 
 def _distinctions(matches: Sequence[Match]) -> list[str]:

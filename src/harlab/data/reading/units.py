@@ -13,7 +13,13 @@ from harlab.data.timing.clock import middle
 from harlab.data.vocabulary import ACCELERATIONS, RAW, SI, UNITS, G, squash_unit
 from harlab.errors import DataError
 
+NO_GRAVITY = "acc shows no gravity. If that was taken out, name its columns linacc."
+
 _MAX_ROTATION = 36.0  # rad/s; wearable gyroscopes end at 2000 deg/s, which is 34.9
+# Past the range of any wearable sensor (400 g, 7000 deg/s), a value is a logger's code for an error.
+_POSSIBLE = dict.fromkeys(ACCELERATIONS, 400 * G) | {"gyro": 122.0}
+
+_CODES = (999, 9999, 99999)  # that loggers write for a missing value
 
 Values = NDArray[np.float32]
 
@@ -73,8 +79,7 @@ def settle_units(
         overruled = _factor(sensor, _given(options, device, sensor) or unit) != factor
         found = {
             f"{sensor} states no unit and was read as {name}, going by its values.": doubtful and not stated,
-            "acc shows no gravity. If that was taken out, name its columns linacc.": sensor == "acc"
-            and gravity is False,
+            NO_GRAVITY: sensor == "acc" and gravity is False,
             f"{sensor} was read as {name}, which the file shows, whatever units says.": overruled,
             "Acceleration was turned from iOS's sign to Android's.": flipped,
         }
@@ -93,6 +98,24 @@ def check_rotation(name: str, units: Sequence[Unit], values: Values) -> None:
             f"{name}: gyro states no unit, and after a calm start it is too fast for rad/s. "
             'Under [data], give units = {gyro = "deg/s"}, or its true unit.'
         )
+
+
+def impossible_rows(name: str, units: Sequence[Unit], values: Values) -> NDArray[np.intp]:
+    """The rows of SI values that no sensor can have measured. Many of them show a wrong unit."""
+    limits = np.array([np.inf if unit.name == RAW else _POSSIBLE.get(unit.sensor, np.inf) for unit in units])
+    beyond = np.flatnonzero(np.maximum(values.max(axis=1), -values.min(axis=1)) > limits)
+    if not len(beyond):
+        return beyond
+    wrong = np.abs(values[beyond]) > limits[beyond, None]
+    for at, own in zip(beyond.tolist(), wrong, strict=True):
+        if len(np.unique(values[at, own])) > 10:
+            sensor = units[at].sensor
+            raise DataError(
+                f"{name}: read as {units[at].name}, {sensor} reaches {np.abs(values[at]).max():.0f} "
+                f"{SI[sensor]}, which no wearable sensor does. Correct the unit in the header or in "
+                "data.units."
+            )
+    return np.flatnonzero(wrong.any(axis=0))
 
 
 def _factor(sensor: str, unit: str | float) -> float:
@@ -128,8 +151,8 @@ def _guess(
 ) -> str:
     twin = others.get("gravity") or others.get("acc")
     if sensor == "gyro":
-        speeds = np.abs(values)
-        if speeds.max() > 120 * _MAX_ROTATION:
+        speeds = np.abs(values[~np.isin(np.abs(values), _CODES)])
+        if speeds.max(initial=0) > 120 * _MAX_ROTATION:
             raise _ask(stream, sensor, f"reaches {speeds.max():.0f}, which is neither rad/s nor deg/s")
         usual = stream.profile.g_and_degrees and twin and twin.name == "g"
         return "deg/s" if usual or np.count_nonzero(speeds > _MAX_ROTATION) > 2 else SI[sensor]

@@ -42,6 +42,7 @@ def curves(lineup: Lineup) -> Iterator[Block]:
             *lineup.who(levels),
             prose("Training subjects", findings),
             counts("Most tried", levels["largest"]),
+            numbers("Their gain", levels["gain"]),
         ]
         caption = (
             "The smallest training size that no larger one beat significantly, with Holm correction over the "

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from pydantic import JsonValue
 
+from harlab.models.calibration import FEWEST_STEPS, FEWEST_SUBJECTS
 from harlab.report.blocks import Block, Text
 from harlab.report.lineup import Lineup
 from harlab.report.sections.differences import procedure
@@ -66,7 +67,8 @@ def _split(lineup: Lineup) -> Iterator[str]:
     }
     yield splits[how.split]
     if how.repeats > 1:
-        yield f"This was done {how.repeats} times, with different seeds."
+        drawn = "training sets and seeds" if how.split == "incremental" else "seeds on the same split"
+        yield f"This was done {how.repeats} times, with new {drawn}."
     yield "All models had the same splits, and learnt nothing from their test subjects."
 
 
@@ -94,8 +96,9 @@ def _calibration(lineup: Lineup) -> Iterator[str]:
     models = lineup.manifest.models
     if calibrated := [name for name in _having(lineup, "calibrate") if "family" in models[name]]:
         yield (
-            f"Where a fit had enough training subjects, the probabilities of {_and(calibrated)} were "
-            "calibrated by temperature scaling on some that the first part of training had left out."
+            f"In fits with at least {FEWEST_SUBJECTS} training subjects and {FEWEST_STEPS} steps, the "
+            f"probabilities of {_and(calibrated)} were calibrated by temperature scaling on subjects that "
+            "the first part of training had left out."
         )
     if others := [name for name in models if name not in calibrated]:
         yield f"harlab did not calibrate {_and(others)}."

@@ -71,7 +71,7 @@ def basis(lineup: Lineup) -> str:
     """What intervals and tests rest on, where that is not simply the subjects. Starts with a space."""
     how = lineup.manifest.evaluation
     bases = {
-        "kfold": " A fold’s subjects share one fit, so means, intervals and tests are of the fold means.",
+        "kfold": " A fold’s subjects share one fit, so intervals and tests are of the fold means.",
         "holdout": " The test subjects share their fits, so intervals and tests treat both as random."
         if how.repeats > 1
         else " One fit cannot tell a good model from a lucky one, so there are no intervals or tests.",
