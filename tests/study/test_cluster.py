@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 import harlab
-from harlab.study.watcher import Watcher
+from harlab.watcher import Watcher
 
 TABLES = """
     [evaluation]

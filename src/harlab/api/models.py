@@ -14,8 +14,8 @@ from harlab.inference.reading import overlaid
 from harlab.inference.recogniser import Recogniser, load
 from harlab.inference.timeline import Timeline
 from harlab.models.model import Model
-from harlab.study.watcher import LOGGING, Watcher
 from harlab.tables import csv_batches, open_table
+from harlab.watcher import LOGGING, Watcher
 
 if TYPE_CHECKING:
     from harlab.export import Exported, Format

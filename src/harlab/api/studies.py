@@ -8,7 +8,7 @@ from harlab import data
 from harlab.errors import TrainingError
 from harlab.report.page import write_page
 from harlab.study import Results, Study
-from harlab.study.watcher import LOGGING, Watcher
+from harlab.watcher import LOGGING, Watcher
 
 if TYPE_CHECKING:
     from harlab.study.estimate import Estimate

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from harlab.cli.console import note
 
 if TYPE_CHECKING:
-    from harlab.study.watcher import Watcher
+    from harlab.watcher import Watcher
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def watching(interrupted: str) -> Iterator["Watcher"]:
         from rich import progress
         from rich.console import Console
 
-        from harlab.study.watcher import Watcher
+        from harlab.watcher import Watcher
 
         console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         columns = (

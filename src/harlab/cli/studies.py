@@ -13,7 +13,7 @@ from harlab.errors import OptionError
 
 if TYPE_CHECKING:
     from harlab.study import Results
-    from harlab.study.watcher import Watcher
+    from harlab.watcher import Watcher
 
 app = typer.Typer()
 

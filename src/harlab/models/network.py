@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import jax
 import numpy as np
@@ -54,5 +55,12 @@ class Network:
             inputs = self.front(batch.transpose(0, 2, 1)) if self.front else batch.reshape(len(batch), -1)
             padded = np.zeros((size, *inputs.shape[1:]), np.float32)
             padded[: len(inputs)] = inputs
-            answers.append(np.asarray(program(self.layers, self.mean, self.scale, padded))[: len(inputs)])
-        return np.concatenate(answers)
+            answers.append(program(*self._weights, padded))  # runs while the next batch is prepared
+            if len(answers) > 1:
+                answers[-2].block_until_ready()
+        return np.concatenate(answers)[: len(windows)]
+
+    @cached_property
+    def _weights(self) -> tuple[Sequence[Layer], Array, Array]:
+        placed: tuple[Sequence[Layer], Array, Array] = jax.device_put((self.layers, self.mean, self.scale))
+        return placed

@@ -39,7 +39,9 @@ def rotations(vectors: Sequence[Vector], channels: int, degrees: float) -> NDArr
     rng = np.random.default_rng(0)
     bank = np.tile(np.eye(channels, dtype=np.float32), (count, 1, 1))
     for device in sorted({vector.device for vector in vectors}):
-        turn = rng.normal(scale=np.radians(degrees), size=(count, 1, 3))
+        # Many turns are slight, so that postures which lie close together stay apart.
+        sizes = np.radians(degrees) * np.sqrt(3) * (1 - rng.random((count, 1, 1)))
+        turn = sizes * rng.normal(size=(count, 1, 3))
         angle = np.linalg.norm(turn, axis=2, keepdims=True)
         cross = np.cross(np.eye(3), turn / angle)
         matrices = np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross

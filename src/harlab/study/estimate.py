@@ -17,8 +17,8 @@ from harlab.study.choices import Candidate
 from harlab.study.learning import Material
 from harlab.study.plan import make_tasks, prepare
 from harlab.study.spec import Study
-from harlab.study.watcher import Watcher
 from harlab.study.worker import Stopped, Worker
+from harlab.watcher import Watcher
 
 _TRIED_CANDIDATES = 4
 _TRIED_SUBJECTS = 3

@@ -18,7 +18,7 @@ from harlab.study.learning import Material
 from harlab.study.manifest import spans_among
 from harlab.study.plan import PRECISION, prepare
 from harlab.study.spec import ModelTable, Study
-from harlab.study.watcher import Watcher
+from harlab.watcher import Watcher
 
 
 def train_model(study: Study, name: str, source: str | None, *, title: str, watcher: Watcher) -> Model:

@@ -20,8 +20,8 @@ from harlab.study.plan import PRECISION, data_key, digest, labelled_subjects
 from harlab.study.results import Results
 from harlab.study.scoring import score
 from harlab.study.spec import Evaluation, Study
-from harlab.study.watcher import Watcher
 from harlab.tables import fold
+from harlab.watcher import Watcher
 
 
 def evaluate_model(model: Model, study: Study, folder: Path, *, watcher: Watcher) -> Results:

@@ -22,7 +22,7 @@ from harlab.study.spec import Study
 from harlab.study.splits import make_folds
 from harlab.study.store import Task
 from harlab.study.user_code import UserCode
-from harlab.study.watcher import Watcher
+from harlab.watcher import Watcher
 
 MOST_FITS = 1_000_000
 PRECISION = "float32"

@@ -13,7 +13,7 @@ from harlab.study.outputs import begin_tables, write_tables
 from harlab.study.plan import Setting, make_tasks, prepare
 from harlab.study.results import Results
 from harlab.study.spec import Study
-from harlab.study.watcher import Watcher
+from harlab.watcher import Watcher
 
 
 def run_study(
