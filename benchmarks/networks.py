@@ -12,7 +12,7 @@ import numpy as np
 from datasets import write_arrays
 from measure import PEERS, cores, measure, on_each_core, peers_python, print_table
 
-FITS, WINDOWS = 3, 9600
+ROUNDS, FITS, WINDOWS = 3, 2, 9600  # the programs take turns, so that a slow minute does not fall on one
 # The estimator, its options, and the epochs of one fit.
 EQUAL = {
     "mlp": ("MLPClassifier", {"dense": [256, 512]}, 20),
@@ -21,7 +21,7 @@ EQUAL = {
     "cnn-lstm": (
         "CNNLSTMClassifier",
         {"conv": [64, 64], "kernels": [7, 5], "strides": 2, "lstm": 128, "dense": 128},
-        3,
+        2,
     ),
 }
 RIVALS = {
@@ -82,8 +82,10 @@ def peak():
     return 200 * 2 * 512**3 / min(times) / 1e9
 
 
-def summary(timings):
-    seconds = [one for timing in timings for one in timing.reported["seconds"]]
+def summary(rounds):
+    """`rounds` holds, for each round, the processes that ran side by side."""
+    timings = rounds[-1]
+    seconds = [one for own in rounds for timing in own for one in timing.reported["seconds"]]
     rate, low, high = (
         len(cores()) / value for value in (statistics.median(seconds), max(seconds), min(seconds))
     )
@@ -95,12 +97,13 @@ def main(arrays):
     best = statistics.mean(one.reported for one in on_each_core(sys.executable, __file__, "peak"))
     rows, efficiency = [], []
     for family, (_, _, epochs) in EQUAL.items():
-        ours = measure(sys.executable, __file__, arrays, family, repeats=1)
-        found = {"harlab": summary([ours])}
-        for name, (script, env) in RIVALS.items():
-            found[name] = summary(
-                on_each_core(peers_python(), PEERS / script, arrays, "equal", family, epochs, FITS, env=env)
-            )
+        rounds = {name: [] for name in ("harlab", *RIVALS)}
+        for _ in range(ROUNDS):
+            rounds["harlab"].append([ours := measure(sys.executable, __file__, arrays, family, repeats=1)])
+            for name, (script, env) in RIVALS.items():
+                command = peers_python(), PEERS / script, arrays, "equal", family, epochs, FITS
+                rounds[name].append(on_each_core(*command, env=env))
+        found = {name: summary(own) for name, own in rounds.items()}
         rival = max(found[name][0] for name in RIVALS)
         rows += [
             [family, epochs, name, *cells, f"{rate / rival:.2f}x"] for name, (rate, cells) in found.items()

@@ -24,7 +24,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "lstm": {"lstm": (48,), "frame": None, "dense": (64,), "magnitudes": True},
     "cnn-lstm": {"conv": (48,), **_STEPS, "lstm": (48,), "dense": (64,), "magnitudes": True},
 }
-_RATES = {"mlp": 0.006, "cnn": 0.006, "lstm": 0.012, "cnn-lstm": 0.012}
+_WITH_AN_LSTM = {"learning_rate": 0.012, "rotation": 13.0}
 FAMILIES = tuple(_SHAPES)
 
 
@@ -61,7 +61,7 @@ class Recipe(Strict):
         for key in given.keys() - _SHAPES[family].keys():
             if owners := [name for name, shape in _SHAPES.items() if key in shape]:
                 raise ValueError(f"'{key}' is an option of {' and '.join(owners)}, not of {family}")
-        return _SHAPES[family] | {"learning_rate": _RATES[family]} | given
+        return _SHAPES[family] | (_WITH_AN_LSTM if "lstm" in family else {}) | given
 
     @model_validator(mode="after")
     def _layers_agree(self) -> Self:
