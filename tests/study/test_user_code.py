@@ -1,5 +1,6 @@
 import importlib
 import sys
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -73,8 +74,13 @@ def test_the_version_follows_every_module_that_is_imported(importable, code):
 def test_the_version_follows_the_libraries(monkeypatch):
     code = UserCode("own:f", b"from sklearn.svm import SVC")
     before = code.version()
-    monkeypatch.setattr("sklearn.__version__", "99")
+    monkeypatch.setattr("harlab.study.user_code.version", lambda name: "99")
     assert code.version() != before
+
+
+def test_code_typed_into_a_notebook_never_has_the_same_version(monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", types.ModuleType("__main__"))
+    assert UserCode("__main__:Net", None).version() != UserCode("__main__:Net", None).version()
 
 
 def test_a_module_that_was_edited_but_not_reloaded_is_refused(importable):

@@ -8,16 +8,19 @@ import sys
 import types
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from importlib.machinery import ModuleSpec
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
 
 from harlab.errors import OptionError
 
 # Each of the user's own modules that has been imported, and a digest of its file when that was first seen.
-_IMPORTED: dict[str, tuple[ModuleSpec, str]] = {}
+_IMPORTED: dict[str, tuple[ModuleSpec | None, str]] = {}
+_distributions = cache(packages_distributions)
 
 
 @dataclass(frozen=True)
@@ -70,22 +73,28 @@ def _run(text: bytes, path: str) -> types.ModuleType:
 def _inspect(name: str) -> tuple[str, list[str]]:
     """An installed package's version; or the digest of a module of the user's, and what that imports."""
     top = name.partition(".")[0]
-    try:
-        spec = None if top in sys.stdlib_module_names | {"harlab"} else importlib.util.find_spec(name)
-    except (ImportError, ValueError):  # `from module import thing` named a thing that is no module
-        spec = None
-    if spec is None or spec.origin is None or not Path(spec.origin).is_file():
+    if top in sys.stdlib_module_names or top == "harlab":
         return "", []
-    path = Path(spec.origin)
-    if {"site-packages", "dist-packages"}.intersection(path.parts):
-        return str(getattr(importlib.import_module(top), "__version__", None) or path.stat().st_mtime), []
+    if (home := _file_of(top)) and {"site-packages", "dist-packages"}.intersection(home.parts):
+        return " ".join(map(version, sorted(_distributions().get(top, ())))), []
+    if (path := _file_of(name)) is None:
+        # What was typed into a notebook has no file to compare, so its fits are never reused.
+        return uuid.uuid4().hex if name == "__main__" else "", []
     text = path.read_bytes()
-    if name in sys.modules:
-        if name not in _IMPORTED or _IMPORTED[name][0] is not spec:
-            _IMPORTED[name] = spec, _digest(text)
+    if module := sys.modules.get(name):
+        if name not in _IMPORTED or _IMPORTED[name][0] is not module.__spec__:
+            _IMPORTED[name] = module.__spec__, _digest(text)
         if _IMPORTED[name][1] != _digest(text):
             raise OptionError(f"{path} has changed since Python imported it. Reload it, or restart Python.")
-    return _digest(text), list(_imports(text, spec.parent or "")) if path.suffix == ".py" else []
+    package = name if path.stem == "__init__" else name.rpartition(".")[0]
+    return _digest(text), list(_imports(text, package)) if path.suffix == ".py" else []
+
+
+def _file_of(name: str) -> Path | None:
+    file = getattr(sys.modules.get(name), "__file__", None)
+    with suppress(ImportError, ValueError):  # `from module import thing` may name a thing that is no module
+        file = file or getattr(importlib.util.find_spec(name), "origin", None)
+    return Path(file) if file and Path(file).is_file() else None
 
 
 def _imports(text: bytes, package: str) -> Iterator[str]:
