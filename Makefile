@@ -22,9 +22,10 @@ bench-all: BENCHMARKS = study networks small stats accuracy overhead reading pre
 bench bench-all: .venv/.developing .venv-peers/.installed
 	set -e; for name in $(BENCHMARKS); do HARLAB_PEERS=$(PEERS)/python $(BIN)/python benchmarks/$$name.py; done
 
+# uv would pin a backports-strenum that pip refuses on Python 3.11 and later.
 constraints:
 	uv pip compile pyproject.toml --extra dev --universal --upgrade --python-version 3.11 --no-annotate \
-		--no-header --output-file constraints.txt
+		--no-header --no-emit-package backports-strenum --output-file constraints.txt
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
