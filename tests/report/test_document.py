@@ -70,7 +70,7 @@ def test_the_answer_is_three_sentences_on_the_best_source_with_the_unsmoothed_sc
         ("incremental", "Hodges-Lehmann"),
         ("failed", "broken 6 InvalidParameterError"),
         ("unfinished", "Only 9 of 12 fits are done"),
-        ("unfinished", "Left out of every test"),
+        ("unfinished", "ranked on the subjects that all of them have scored"),
         ("evaluated", "mlp, tested on a new cohort"),
     ],
 )
