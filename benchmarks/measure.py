@@ -5,14 +5,20 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 HARLAB = str(Path(sys.executable).with_name("harlab"))
 PEERS = Path(__file__).parent / "peers"
+# A child's peak memory starts at its parent's, so a small process launches each command.
+LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - began, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -40,21 +46,14 @@ def measure(*command, repeats=3, env=None, before=lambda: None) -> Timing:
     seconds, peak = [], 0.0
     for _ in range(repeats):
         before()
-        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-            began = time.perf_counter()
-            child = subprocess.Popen(
-                list(map(str, command)), stdout=out, stderr=err, env=os.environ | (env or {})
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds.append(time.perf_counter() - began)
-            child.returncode = os.waitstatus_to_exitcode(status)
-            out.seek(0)
-            err.seek(0)
-            if child.returncode:
-                raise SystemExit(f"{command} failed:\n{err.read()}")
-            stdout = out.read()
-        peak = max(peak, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-    return Timing(tuple(seconds), peak, stdout)
+        launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
+        done = subprocess.run(launch, capture_output=True, text=True, env=os.environ | (env or {}))
+        if done.returncode:
+            raise SystemExit(f"{command} failed:\n{done.stderr}")
+        wall, memory = map(float, done.stderr.split()[-2:])
+        seconds.append(wall)
+        peak = max(peak, memory / (2**20 if sys.platform == "darwin" else 2**10))
+    return Timing(tuple(seconds), peak, done.stdout)
 
 
 def real_data() -> Path:
