@@ -12,7 +12,7 @@ import numpy as np
 from datasets import write_arrays
 from measure import PEERS, cores, measure, on_each_core, peers_python, print_table
 
-ROUNDS, FITS, WINDOWS = 3, 2, 9600  # the programs take turns, so that a slow minute does not fall on one
+ROUNDS, FITS, WINDOWS = 2, 3, 9600  # the programs take turns, so that a slow minute does not fall on one
 # The estimator, its options, and the epochs of one fit.
 EQUAL = {
     "mlp": ("MLPClassifier", {"dense": [256, 512]}, 20),

@@ -91,11 +91,24 @@ def test_shifted_windows_take_the_label_of_most_of_their_samples(windows, made_u
 def test_calibration_subjects_are_unseen_until_they_have_served(windows):
     examples, recipe = examples_of(windows), Recipe(family="mlp", epochs=200)
     source, rows = Trainer(examples, recipe)._source, np.arange(len(examples.start))
-    schedule = Schedule(examples, recipe, rows, np.random.default_rng(0))
+    schedule = Schedule(examples, recipe, rows, np.random.default_rng(0), far=0.2)
     assert 0 < schedule.held_steps < schedule.steps
     for done in range(0, schedule.steps, CHUNK):
-        seen = np.isin(examples.subject[schedule.batches(done, source).start], schedule.held_subjects)
+        batches = schedule.batches(done, source)
+        drawn = batches.start % len(rows)
+        assert 0.15 < (batches.start >= len(rows)).mean() < 0.25
+        assert (schedule.classes[batches.label] == examples.label[drawn]).all()
+        seen = np.isin(examples.subject[drawn], schedule.held_subjects)
         assert seen.any() == (done >= schedule.held_steps)
+
+
+@pytest.mark.parametrize("family", ["mlp", "cnn"])
+def test_a_model_of_few_people_knows_a_device_that_is_worn_sideways(windows, family):
+    examples = examples_of(windows)
+    (fitted,) = Trainer(examples, Recipe(family=family)).fit([Fit((0, 1), 0)])
+    rows = np.flatnonzero(examples.subject == 2)
+    sideways = examples.spans(rows)[:, [1, 2, 0, 4, 5, 3]]
+    assert (fitted.network(sideways).argmax(axis=1) == examples.label[rows]).mean() > 0.85
 
 
 def test_the_temperature_undoes_overconfidence():

@@ -17,6 +17,8 @@ from harlab.models.features import Floats
 from harlab.models.recipe import Family, FeatureSet, Recipe
 from harlab.models.training import Fit, Trainer
 
+_USUAL_PEOPLE = 20
+
 _Sizes = int | Sequence[int] | None
 
 
@@ -48,6 +50,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, label = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise DataError(f"y holds only one class, {self.classes_[0]!r}. A classifier needs two or more.")
+        people = _USUAL_PEOPLE if groups is None else None
         groups = np.zeros(len(label)) if groups is None else np.asarray(groups)
         check_consistent_length(label, groups)
         subjects, subject = np.unique(groups, return_inverse=True)
@@ -56,7 +59,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             np.atleast_3d(windows), label.astype(np.int32), subject.astype(np.int32), self._names(), self.rate
         )
         seed = int(np.random.default_rng(self.random_state).integers(2**32))
-        (fitted,) = Trainer(examples, self._recipe()).fit([Fit(tuple(range(len(subjects))), seed)])
+        (fitted,) = Trainer(examples, self._recipe()).fit([Fit(tuple(range(len(subjects))), seed, people)])
         self.network_ = fitted.network
         return self
 

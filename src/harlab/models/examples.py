@@ -26,7 +26,7 @@ class Examples:
     stop: Integers
     label: Integers
     subject: Integers
-    shifted: NDArray[np.bool_]  # lies between the windows that are scored
+    shifted: NDArray[np.bool_]  # lies between the windows that are scored; these come last
 
     def spans(self, which: NDArray[np.intp] | slice) -> Floats:
         """What a model sees of these windows, shaped (windows, channels, time)."""

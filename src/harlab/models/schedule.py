@@ -22,7 +22,11 @@ _FALSE_ENDS = 0.3
 class Schedule:
     """Draws the batches of one fit. All its randomness comes from `rng`."""
 
-    def __init__(self, examples: Examples, recipe: Recipe, rows: NDArray[np.intp], rng: np.random.Generator):
+    def __init__(
+        self, examples: Examples, recipe: Recipe, rows: NDArray[np.intp], rng: np.random.Generator, far: float
+    ):
+        """`far` is the share of windows that are turned far."""
+        self._far = far
         self._examples, self._recipe, self._rows, self._rng = examples, recipe, rows, rng
         self.scored = rows[~examples.shifted[rows]]
         self.classes: Integers = np.unique(examples.label[rows])
@@ -49,10 +53,16 @@ class Schedule:
             self._queue = np.concatenate([self._queue, *(rng.permutation(pool) for _ in range(passes))])
         rows, self._queue = self._queue[:size].reshape(shape), self._queue[size:]
 
-        start = examples.start[rows] if source.length else rows.astype(np.int32)
+        far = rng.random(shape, np.float32) < self._far
         first = stop = rotation = None
+        if source.length:
+            start = examples.start[rows]
+        else:  # The table of features ends with a second row, turned far, for each scored window.
+            rows[far] = rng.choice(pool[~examples.shifted[pool]], far.sum())
+            start = (rows + far * len(examples.start)).astype(np.int32)
         if source.rotations is not None:
-            rotation = rng.integers(len(source.rotations), size=shape, dtype=np.int32)
+            half = np.int32(len(source.rotations) // 2)
+            rotation = rng.integers(half, size=shape, dtype=np.int32) + half * far
         if source.length and examples.margin:
             reach = rng.integers(math.ceil(examples.margin / _FALSE_ENDS), size=(2, *shape), dtype=np.int32)
             first = np.maximum(examples.first[rows], start - reach[0])

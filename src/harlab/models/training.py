@@ -38,6 +38,7 @@ class Fit:
 
     subjects: tuple[int, ...]
     seed: int
+    people: int | None = None  # where the examples do not tell them apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class Trainer:
         channels = examples.channels
         self._front = None if channels is None else front_for(recipe, channels, examples.rate)
         self._vectors = find_vectors(channels or ())
-        turns = bool(recipe.rotation and self._vectors)
+        self._turns = turns = bool(recipe.rotation and self._vectors)
         length, bank, self._rows = None, None, examples.signal
         if isinstance(self._front, Features):
             bank = rotations(self._vectors, examples.signal.shape[1], recipe.rotation) if turns else None
@@ -127,7 +128,9 @@ class Trainer:
         rows = np.flatnonzero(np.isin(examples.subject, fit.subjects) & (examples.label != UNLABELLED))
         if examples.shifted[rows].all():
             raise DataError("The training subjects have no labelled window.")
-        schedule = Schedule(examples, self.recipe, rows, rng)
+        # The chance, under Jeffreys's prior, that the next person wears a device as none of these did.
+        far = self._turns * 0.5 / ((fit.people or len(fit.subjects)) + 1)
+        schedule = Schedule(examples, self.recipe, rows, rng, far)
         sample = _thinned(schedule.scored)
         if self._source.length:
             within = np.linspace(0, examples.length - 1, 4).astype(np.int32)
@@ -213,16 +216,19 @@ def _cooled(network: Network, by: float) -> Network:
 
 
 def _feature_table(examples: Examples, features: Features, bank: Floats | None) -> Floats:
-    """Each example's features. They cannot be rotated afterwards, so each example gets one rotation."""
+    """Features cannot be rotated afterwards. Each example gets one turn, and a scored one a far turn too."""
+    count = len(examples.start)
+    extra = 0 if bank is None else int(np.count_nonzero(~examples.shifted))
 
-    def of(rows: slice) -> Floats:
-        windows = examples.spans(rows).transpose(0, 2, 1)
+    def of(part: slice) -> Floats:
+        rows = np.arange(*part.indices(count + extra))
+        windows = examples.spans(rows % count).transpose(0, 2, 1)
         if bank is not None:
-            windows = windows @ bank[np.arange(rows.start, rows.start + len(windows)) % len(bank)]
+            windows = windows @ bank[rows % (len(bank) // 2) + rows // count * (len(bank) // 2)]
         return features(windows)
 
     span = examples.length + 2 * examples.margin
-    return in_batches(of, len(examples.start), span * examples.signal.shape[1])
+    return in_batches(of, count + extra, span * examples.signal.shape[1])
 
 
 def _on_device(rows: Floats) -> jax.Array:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+_FAR = 60  # degrees
 _X_AXIS = re.compile(r"(?:(?P<device>.*)\.)?(?P<sensor>acc|linacc|gravity|gyro|mag)_x")
 
 
@@ -34,13 +35,15 @@ def rotations(vectors: Sequence[Vector], channels: int, degrees: float) -> NDArr
     """A fixed bank of (channels, channels) matrices, each a way in which the devices might have been worn.
 
     All the sensors of one device turn together, by a rotation whose three components have an SD of `degrees`.
+    The bank's second half turns them much further: a device worn in another way altogether.
     """
-    count = int(np.clip(2**22 // channels**2, 16, 2048))
+    count = 2 * int(np.clip(2**21 // channels**2, 16, 1024))
     rng = np.random.default_rng(0)
     bank = np.tile(np.eye(channels, dtype=np.float32), (count, 1, 1))
     for device in sorted({vector.device for vector in vectors}):
         # Many turns are slight, so that postures which lie close together stay apart.
         sizes = np.radians(degrees) * np.sqrt(3) * (1 - rng.random((count, 1, 1)))
+        sizes[count // 2 :] = np.radians(_FAR)
         turn = sizes * rng.normal(size=(count, 1, 3))
         angle = np.linalg.norm(turn, axis=2, keepdims=True)
         cross = np.cross(np.eye(3), turn / angle)
