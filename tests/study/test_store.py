@@ -102,6 +102,8 @@ def test_a_run_killed_three_times_ends_as_an_unbroken_one(study, tmp_path, harla
 @posix
 def test_ctrl_c_does_not_wait_for_a_fit_and_says_how_to_go_on(study, tmp_path, harlab_command):
     command, out = [*harlab_command, "run", study(LONG), "--out", tmp_path / "out"], tmp_path / "out"
+    # A background job ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
         command, env=os.environ | {"FIT_SECONDS": "600"}, stderr=subprocess.PIPE, text=True
     ) as run:
