@@ -30,10 +30,8 @@ ACTIGRAPH = (
 
 def table(header, *columns, sep=",", end="", decimal="."):
     frame = pd.concat([pd.DataFrame(np.asarray(column)) for column in columns], axis=1)
-    body = frame.to_csv(
-        header=False, index=False, sep=sep, decimal=decimal, float_format="%.6f", lineterminator=end + "\n"
-    )
-    return header + "\n" * bool(header) + body
+    body = frame.to_csv(header=False, index=False, sep=sep, decimal=decimal, float_format="%.6f")
+    return header + "\n" * bool(header) + "".join(f"{line}{end}\n" for line in body.splitlines())
 
 
 def axes(spelling, sep=","):

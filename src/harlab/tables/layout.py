@@ -13,7 +13,7 @@ from harlab.tables.cells import is_value, is_word, proven_mark
 Row = list[str]
 
 _SEPARATORS = "\t;,| "  # in order of preference: a comma beside a semicolon is a decimal mark
-_DECLARED = re.compile(r'"?sep=(.|\\t)"?[,;\t]*', re.IGNORECASE)
+_DECLARED = re.compile(r'"?sep=([^"]|\\t)"?[,;\t]*', re.IGNORECASE)
 GLANCE = 10  # lines that settle the layout of a plain file
 
 
