@@ -1,5 +1,7 @@
 """The `harlab` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +17,8 @@ __all__ = ["app"]
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
+        # Collecting the libraries' objects on the way out would take a tenth of a second.
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
