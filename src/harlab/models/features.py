@@ -33,8 +33,12 @@ class Magnitudes:
     def __call__(self, samples: Floats) -> Floats:
         if not self.vectors:
             return samples
-        lengths = [np.sqrt(sum(np.square(samples[..., axis]) for axis in v.axes)) for v in self.vectors]
-        return np.concatenate([samples, np.stack(lengths, axis=-1)], axis=-1)
+        *leading, channels = samples.shape
+        wider = np.empty_like(samples, shape=(*leading, channels + len(self.vectors)))
+        wider[..., :channels] = samples
+        for at, vector in enumerate(self.vectors, channels):
+            wider[..., at] = np.sqrt(sum(np.square(samples[..., axis]) for axis in vector.axes))
+        return wider
 
 
 @final
