@@ -54,8 +54,8 @@ class Conv(Layer):
         needed = (steps + reach - 1) * self.stride
         x = jnp.pad(x, ((0, 0), (0, max(0, needed - x.shape[1])), (0, 0)))
         frames = x[:, :needed].reshape(batch, -1, self.stride * inputs)
-        patches = jnp.concatenate([frames[:, at : at + steps] for at in range(reach)], axis=2)
-        rows = patches[..., : kernel * inputs].reshape(batch * steps, -1)
+        parts = [frames[:, at : at + steps, : (kernel - at * self.stride) * inputs] for at in range(reach)]
+        rows = jnp.concatenate(parts, axis=2).reshape(batch * steps, -1)
         y = affine(rows, jnp.reshape(self.weight, (-1, outputs)), jnp.asarray(self.bias))
         return jax.nn.relu(y).reshape(batch, steps, outputs)
 

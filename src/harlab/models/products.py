@@ -7,8 +7,14 @@ from jax import Array, lax
 
 def across_rows(x: Array, y: Array) -> Array:
     """`x.T @ y`. Left to itself, XLA hands this form to a kernel that splits each sum among its threads."""
-    transposed: Array = lax.optimization_barrier(x.T)  # type: ignore[no-untyped-call]
-    return transposed @ y
+    if x.size > y.size + x.shape[1] * y.shape[1]:  # Then it is less work to transpose y and the result.
+        return _written_out(across_rows(y, x)).T
+    return _written_out(x.T) @ y
+
+
+def _written_out(x: Array) -> Array:
+    kept: Array = lax.optimization_barrier(x)  # type: ignore[no-untyped-call]
+    return kept
 
 
 @jax.custom_vjp
